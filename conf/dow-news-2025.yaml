@@ -1,0 +1,14 @@
+# Headlines and summaries about 15 Dow stocks, January to July 2025. See docs/results.md for the data's origin.
+name: Dow news, 2025
+exchange: XNYS
+news:
+  - path: ../../shared/data/dow-news-2025/news.jsonl.gz
+    columns: {time: published_at, symbol: ticker, headline: title, body: description}
+companies: {path: ../../shared/data/dow-news-2025/companies.csv}
+membership: {path: ../../shared/data/sp500-membership/sp500_ticker_start_end.csv}
+# Neither holds dividends, so they match.
+prices: {path: ../../shared/data/dow-news-2025/prices.csv, dividends: false}
+index: {path: ../../shared/data/us-index-daily/GSPC.csv, dividends: false}
+rates: {path: ../../shared/data/factors-and-rates/DTB3.csv}
+split: {test_from: 2025-05-01}
+backtest: {max_positions: 5}

@@ -1,0 +1,3 @@
+from newsalpha.cli import main
+
+main()

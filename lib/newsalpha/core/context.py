@@ -1,0 +1,155 @@
+"""What a stage's function is given: its settings, its inputs, and a way to publish all or nothing."""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from newsalpha import __version__
+from newsalpha.core import delta, storage
+from newsalpha.core.manifest import Manifest, Place, Published, TableVersion, WrittenTable, table_digest
+from newsalpha.core.parts import MonthWriter, Part, PartWriter, content_digest, digest_of
+from newsalpha.core.schemas import FORMAT_VERSION, conform
+from newsalpha.core.sessions import Sessions
+from newsalpha.settings import Settings
+from newsalpha.stages import WRITER, Stage
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+
+class Outputs:
+    """Where a run of a stage writes its parts. Small enough to send to every task."""
+
+    def __init__(self, place: Place) -> None:
+        self.place = place
+        self.run_id = uuid.uuid4().hex[:8]
+
+    def part(self, table: str, key: str) -> PartWriter:
+        return PartWriter(table, self.place.folder(table), key, self.run_id)
+
+    def months(self, table: str, digests: dict[str, str]) -> MonthWriter:
+        return MonthWriter(table, self.place.folder(table), digests, self.run_id)
+
+
+class Context:
+    def __init__(
+        self,
+        stage: Stage,
+        settings: Settings,
+        place: Place,
+        upstream: Mapping[str, Published],
+        spark: Callable[[], "SparkSession"],
+    ) -> None:
+        self.stage = stage
+        self.settings = settings.only(stage.settings)
+        self.upstream = upstream
+        self.spark = spark  # called only when there is work for it
+        self.outputs = Outputs(place)
+        self.facts: dict[str, Any] = {}
+        self.declared = settings.dump(stage.settings)
+        self.input_files = {pattern: storage.find(pattern) for pattern in settings.paths(stage.settings)}
+        earlier_runs = [published.manifest.fingerprint for published in upstream.values() if stage.reads_facts]
+        self.fingerprint = digest_of(self.digest(*stage.reads), self.input_files, earlier_runs)
+        manifest = place.load()
+        self.previous = Published(place, manifest) if manifest and place.is_whole(manifest) else None
+        self._parts: list[Part] = []
+        self._files: dict[str, bytes] = {}
+
+    def is_current(self) -> bool:
+        return self.previous is not None and self.previous.manifest.fingerprint == self.fingerprint
+
+    def digest(self, *tables: str) -> str:
+        """A digest of this stage's logic and settings, and of these input tables."""
+        return digest_of(self.stage.version, self.declared, [self._version(table).digest for table in tables])
+
+    def source(self, table: str) -> Published:
+        if table not in self.stage.reads:
+            raise KeyError(f"stage {self.stage.name} does not declare that it reads {table}")
+        return self.upstream[WRITER[table].name]
+
+    def _version(self, table: str) -> TableVersion:
+        written = self.source(table).manifest.written[table]
+        return TableVersion(written.version, written.rows, written.digest)
+
+    def read(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
+        return self.source(table).read(table, columns)
+
+    def sessions(self) -> Sessions:
+        return Sessions.from_table(self.read("sessions"))
+
+    def parts_by_key(self, table: str) -> dict[str, list[Part]]:
+        grouped = defaultdict(list)
+        for part in self.source(table).parts(table):
+            grouped[part.key].append(part)
+        return dict(grouped)
+
+    def keep_current(self, digests: dict[str, str]) -> dict[str, str]:
+        """Keep the parts of the last run whose key still has this digest, and return the keys left to do."""
+        earlier = [part for table in self.stage.writes for part in self.previous.parts(table)] if self.previous else []
+        kept = [part for part in earlier if digests.get(part.key) == part.digest]
+        self.add(kept)
+        done = {part.key for part in kept}
+        return {key: digest for key, digest in digests.items() if key not in done}
+
+    def add(self, parts: Iterable[Part]) -> None:
+        self._parts += parts
+
+    def written(self, table: str) -> list[Part]:
+        return sorted((part for part in self._parts if part.table == table), key=lambda part: part.key)
+
+    def write(self, table: str, rows: pa.Table) -> None:
+        """Replace a whole table with rows that are on the driver."""
+        rows = conform(rows, table)
+        writer = self.outputs.part(table, "")
+        writer.write(rows)
+        self.add(writer.close(content_digest(rows)))
+
+    def write_file(self, name: str, content: bytes) -> None:
+        self._files[name] = content
+
+    def publish(self) -> None:
+        place = self.outputs.place
+        written = {}
+        for table in self.stage.writes:
+            parts = self.written(table)
+            version = None if table == "features" else delta.commit(table, place.folder(table), parts)
+            written[table] = WrittenTable(version, sum(part.rows for part in parts), table_digest(parts), parts)
+        if self._files:
+            # These keep their names, so the old manifest must not vouch for a mix of old and new ones.
+            storage.delete(place.manifest_path)
+        for name, content in self._files.items():
+            storage.write_atomically(storage.join(place.root, name), content)
+        place.save(
+            Manifest(
+                format_version=FORMAT_VERSION,
+                stage=self.stage.name,
+                logic_version=self.stage.version,
+                code_version=__version__,
+                fingerprint=self.fingerprint,
+                settings=self.declared,
+                read={table: self._version(table) for table in self.stage.reads},
+                written=written,
+                files=sorted(self._files),
+                facts=self.facts,
+            )
+        )
+        for name in set(self.previous.manifest.files if self.previous else ()) - self._files.keys():
+            storage.delete(storage.join(place.root, name))
+        if "features" in written:
+            # The hand-off has no log to hide old shards from someone who reads the folder.
+            live = {part.name for part in written["features"].parts}
+            self._delete_parts("features", lambda name: name not in live)
+
+    def discard(self) -> None:
+        """Remove the parts of a run that failed before it committed any."""
+        for table in self.stage.writes:
+            self._delete_parts(table, lambda name: f"-{self.outputs.run_id}-" in name)
+
+    def _delete_parts(self, table: str, is_unwanted: Callable[[str], bool]) -> None:
+        folder = self.outputs.place.folder(table)
+        for name in storage.names_in(folder):
+            if name.endswith(".parquet") and is_unwanted(name):
+                storage.delete(storage.join(folder, name))

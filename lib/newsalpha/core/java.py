@@ -1,0 +1,59 @@
+"""Finding a Java that Spark runs on. `python -m newsalpha.core.java` installs one into the environment if need be."""
+
+import asyncio
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from newsalpha.errors import InputError
+
+SUPPORTED = (17, 21)
+_OWN_PREFIX = Path(sys.prefix) / "jvm"
+
+
+def _version(home: Path) -> int | None:
+    if not (java := shutil.which("java", path=home / "bin")):
+        return None
+    release = home / "release"
+    # Reading the file saves starting a JVM.
+    text = release.read_text() if release.exists() else subprocess.run([java, "-version"], capture_output=True).stderr
+    found = re.search(r'(?:JAVA_VERSION=|version )"(\d+)', str(text))
+    return int(found[1]) if found else None
+
+
+def find_java_home() -> Path | None:
+    on_path = shutil.which("java")
+    candidates = [
+        os.environ.get("JAVA_HOME"),
+        on_path and Path(on_path).resolve().parent.parent,
+        _OWN_PREFIX / "lib" / "jvm",
+    ]
+    return next((Path(home) for home in candidates if home and _version(Path(home)) in SUPPORTED), None)
+
+
+def require_java_home() -> Path:
+    if home := find_java_home():
+        return home
+    raise InputError(
+        "Spark needs Java 17 or 21, and neither was found. Set JAVA_HOME, or install one into this environment with: "
+        f"{sys.executable} -m newsalpha.core.java"
+    )
+
+
+async def _install() -> None:
+    import rattler
+
+    virtual = rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], [f"openjdk {SUPPORTED[-1]}.*"], virtual_packages=virtual)
+    await rattler.install(records, _OWN_PREFIX, show_progress=False)
+
+
+if __name__ == "__main__" and find_java_home() is None:
+    print(f"Installing OpenJDK {SUPPORTED[-1]} from conda-forge into {_OWN_PREFIX}", flush=True)
+    asyncio.run(_install())
+    require_java_home()
+    # rattler's threads can crash an interpreter that is shutting down.
+    os._exit(0)

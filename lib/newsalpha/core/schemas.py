@@ -1,0 +1,164 @@
+"""The schema of every stored table. These are a promise: a change here needs a new format version and a migration."""
+
+import pyarrow as pa
+
+FORMAT_VERSION = 1
+
+INSTANT = pa.timestamp("us", tz="UTC")
+DATE = pa.date32()
+TEXT = pa.string()
+TEXTS = pa.list_(TEXT)
+INTEGER = pa.int32()
+COUNT = pa.int64()
+REAL = pa.float64()
+FLAG = pa.bool_()
+
+CLASSES = ("down", "stable", "up")
+
+
+def _schema(**columns: pa.DataType) -> pa.Schema:
+    return pa.schema(columns.items())
+
+
+SCHEMAS = {
+    "sessions": _schema(session=DATE, number=INTEGER, opens_at=INSTANT, closes_at=INSTANT, zone=TEXT),
+    "symbols": _schema(symbol=TEXT),
+    "companies": _schema(
+        company=TEXT,
+        symbol=TEXT,
+        spellings=TEXTS,
+        name=TEXT,
+        aliases=TEXTS,
+        sector=TEXT,
+        first_day=DATE,
+        last_day=DATE,
+    ),
+    "membership": _schema(company=TEXT, joined_on=DATE, left_on=DATE),
+    "prices": _schema(company=TEXT, session=DATE, number=INTEGER, close=REAL, open=REAL, volume=REAL),
+    "index": _schema(session=DATE, number=INTEGER, close=REAL, open=REAL),
+    # What each session earned. The factors are null unless the study names a file of them.
+    "factors": _schema(
+        session=DATE,
+        number=INTEGER,
+        risk_free=REAL,
+        market_excess=REAL,
+        smb=REAL,
+        hml=REAL,
+        rmw=REAL,
+        cma=REAL,
+        mom=REAL,
+    ),
+    "stories": _schema(
+        story_id=TEXT,
+        version_id=TEXT,
+        kind=TEXT,
+        take=INTEGER,
+        issued_at=INSTANT,
+        known_at=INSTANT,
+        language=TEXT,
+        symbols=TEXTS,
+        topics=TEXTS,
+        headline=TEXT,
+        body=TEXT,
+        source=TEXT,
+        position=COUNT,
+    ),
+    "rejects": _schema(source=TEXT, position=COUNT, place=TEXT, cause=TEXT, text=TEXT),
+    "files": _schema(
+        source=TEXT,
+        pattern=TEXT,
+        digest=TEXT,
+        size=COUNT,
+        modified_ns=COUNT,
+        read=COUNT,
+        stored=COUNT,
+        skipped=COUNT,
+        broken=COUNT,
+        first_fault=TEXT,
+    ),
+    "mentions": _schema(
+        source=TEXT,
+        position=COUNT,
+        story_id=TEXT,
+        version_id=TEXT,
+        known_at=INSTANT,
+        session=DATE,
+        company=TEXT,
+        name_density=REAL,
+        reason=TEXT,
+        decides_item=FLAG,
+        document_id=TEXT,
+    ),
+    "documents": _schema(
+        document_id=TEXT,
+        company=TEXT,
+        session=DATE,
+        known_at=INSTANT,
+        text=TEXT,
+        readable=TEXT,
+        headlines=TEXTS,
+        versions=TEXTS,
+    ),
+    "labels": _schema(
+        document_id=TEXT, company=TEXT, session=DATE, value=REAL, forward_return=REAL, label=TEXT, label_end=DATE
+    ),
+    "features": _schema(
+        document_id=TEXT,
+        company=TEXT,
+        session=DATE,
+        known_at=INSTANT,
+        tokens=TEXT,
+        readable=TEXT,
+        value=REAL,
+        forward_return=REAL,
+        label=TEXT,
+        label_end=DATE,
+    ),
+    "predictions": _schema(
+        model=TEXT,
+        fold=INTEGER,
+        part=TEXT,
+        headline=FLAG,
+        document_id=TEXT,
+        company=TEXT,
+        session=DATE,
+        p_down=REAL,
+        p_stable=REAL,
+        p_up=REAL,
+        score=REAL,
+        predicted=TEXT,
+        label=TEXT,
+        forward_return=REAL,
+    ),
+    "positions": _schema(session=DATE, company=TEXT, weight=REAL, beta=REAL),
+    "trades": _schema(company=TEXT, side=TEXT, entered_on=DATE, left_on=DATE, gross_return=REAL, exit=TEXT),
+    "returns": _schema(
+        session=DATE,
+        gross=REAL,
+        net=REAL,
+        market=REAL,
+        risk_free=REAL,
+        beta=REAL,
+        traded=REAL,
+        trading_cost=REAL,
+        borrow_cost=REAL,
+        positions=INTEGER,
+    ),
+}
+
+# Each data file of these tables holds one month of sessions, and the tables are replaced month by month.
+BY_MONTH = ("mentions", "documents", "labels", "features")
+
+
+def conform(rows: pa.Table, table: str) -> pa.Table:
+    """The table's columns, in its order and types."""
+    schema = SCHEMAS[table]
+    return rows.select(schema.names).cast(schema)
+
+
+def padded(rows: pa.Table, table: str) -> pa.Table:
+    """Like `conform`, with nulls for the columns that the rows lack."""
+    for column in SCHEMAS[table]:
+        if column.name not in rows.column_names:
+            rows = rows.append_column(column, pa.nulls(len(rows), column.type))
+    return conform(rows, table)

@@ -1,0 +1,106 @@
+"""All that is known about sessions and time zones."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from newsalpha.core.schemas import DATE, INSTANT, SCHEMAS
+from newsalpha.errors import InputError, did_you_mean
+
+# Fixed bounds keep session numbers the same whatever the data and today's date.
+FIRST_DAY, LAST_DAY = date(1970, 1, 1), date(2045, 12, 31)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def _calendar_type(exchange: str) -> type:
+    import exchange_calendars
+
+    if exchange not in (names := exchange_calendars.get_calendar_names()):
+        raise InputError(f"exchange: there is no calendar '{exchange}'. {did_you_mean(exchange, names)}")
+    return type(exchange_calendars.get_calendar(exchange))
+
+
+@dataclass(frozen=True)
+class Sessions:
+    """An exchange's sessions. A session's number is its place in these arrays."""
+
+    days: np.ndarray  # datetime64[D]
+    opens: np.ndarray  # microseconds since the epoch
+    closes: np.ndarray
+    zone: str
+
+    @classmethod
+    def of_exchange(cls, exchange: str) -> "Sessions":
+        kind = _calendar_type(exchange)
+        earliest, latest = kind.bound_min(), kind.bound_max()  # type: ignore[attr-defined]
+        calendar = kind(
+            start=max(FIRST_DAY, earliest.date()) if earliest else FIRST_DAY,
+            end=min(LAST_DAY, latest.date()) if latest else LAST_DAY,
+        )
+        days = calendar.sessions.to_numpy().astype("datetime64[D]")
+        return cls(days, calendar.opens_nanos // 1000, calendar.closes_nanos // 1000, str(calendar.tz))
+
+    @classmethod
+    def from_table(cls, table: pa.Table) -> "Sessions":
+        opens, closes = micros(table["opens_at"]), micros(table["closes_at"])
+        return cls(table["session"].to_numpy(), opens, closes, table["zone"][0].as_py())
+
+    def to_table(self) -> pa.Table:
+        columns = [self.days, np.arange(len(self)), self.opens, self.closes, [self.zone] * len(self)]
+        return pa.table(columns, schema=SCHEMAS["sessions"])
+
+    def __len__(self) -> int:
+        return len(self.days)
+
+    def cutoffs(self, minutes_before_close: float) -> np.ndarray:
+        """News belongs to the first session whose cut-off is strictly after it became known."""
+        return self.closes - round(minutes_before_close * 60e6)
+
+    def day_ends(self) -> np.ndarray:
+        """The midnight that ends each session's calendar day."""
+        return micros(localise(pa.array(self.days + 1).cast(pa.timestamp("us")), self.zone))
+
+    def number_of(self, days: np.ndarray) -> np.ndarray:
+        """Each day's session number, or -1 where the exchange was shut."""
+        numbers = np.minimum(self.on_or_after(days), len(self) - 1)
+        return np.where(self.days[numbers] == days, numbers, -1)
+
+    def on_or_after(self, days: np.ndarray | np.datetime64) -> np.ndarray:
+        return np.asarray(np.searchsorted(self.days, days))
+
+    def on_or_before(self, days: np.ndarray | np.datetime64) -> np.ndarray:
+        return np.asarray(np.searchsorted(self.days, days, side="right") - 1)
+
+    def closed_by(self, instant: datetime | None) -> int:
+        """How many sessions had closed at `instant`; all of them without one."""
+        return len(self) if instant is None else int(np.searchsorted(self.closes, to_micros(instant), side="right"))
+
+    def local_days(self, instants: pa.Array) -> np.ndarray:
+        """The date on the exchange's own clock."""
+        local = pc.local_timestamp(instants.cast(pa.timestamp("us", tz=self.zone)))
+        return np.asarray(local.cast(DATE).to_numpy(zero_copy_only=False))
+
+    def month_starts(self) -> tuple[list[str], np.ndarray]:
+        """Each month, as `2019-03`, and the number of its first session."""
+        months, starts = np.unique(self.days.astype("datetime64[M]"), return_index=True)
+        return [str(month) for month in months], starts
+
+
+def session_numbers(known_at: np.ndarray, cutoffs: np.ndarray) -> np.ndarray:
+    return np.searchsorted(cutoffs, known_at, side="right")
+
+
+def localise(wall_clock: pa.Array, zone: str) -> pa.Array:
+    """Wall-clock times as instants. An hour that happens twice is the later one, which cannot be too early."""
+    return pc.assume_timezone(wall_clock, zone, ambiguous="latest", nonexistent="latest").cast(INSTANT)
+
+
+def micros(instants: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    return np.asarray(instants.cast(pa.int64()).to_numpy(zero_copy_only=False))
+
+
+def to_micros(instant: datetime) -> int:
+    return (instant - _EPOCH) // timedelta(microseconds=1)

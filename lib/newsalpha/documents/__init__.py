@@ -1,0 +1,1 @@
+"""From story versions to one document per company and session."""

@@ -1,0 +1,20 @@
+"""Why a news item is not in any document, in the order in which the filters apply."""
+
+REASONS = {
+    "broken": "could not be read (see the rejects table)",
+    "no_wanted_symbol": "names no symbol of the companies file",
+    "after_as_of": "became known after as_of",
+    "outside_calendar": "lies outside the exchange's calendar",
+    "withdrawal": "is a notice that withdraws a story",
+    "other_language": "is in another language",
+    "unlisted_symbol": "names a symbol that stood for no listed company on that day",
+    "not_in_index": "is about a company outside the index on that session",
+    "duplicate": "was delivered twice",
+    "withdrawn": "was withdrawn before the cut-off",
+    "replaced": "was replaced by a later version before the cut-off",
+    "too_many_companies": "is tagged with too many companies",
+    "not_relevant": "hardly mentions the company",
+    "no_text": "holds nothing but boilerplate or an order imbalance",
+}
+CODES = {reason: code for code, reason in enumerate(REASONS)}
+KEPT = len(REASONS)  # further than any reason

@@ -1,0 +1,1 @@
+"""The hand-off from Spark to training."""

@@ -1,0 +1,1 @@
+"""Companies, membership, prices, index levels and rates."""

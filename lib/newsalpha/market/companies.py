@@ -1,0 +1,113 @@
+"""Companies and their dated identifiers."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+import pyarrow as pa
+
+from newsalpha.core.schemas import SCHEMAS
+from newsalpha.market.symbols import normalise, spellings
+from newsalpha.reading.cells import Cells
+from newsalpha.reading.columns import SYMBOL, Columns
+
+COLUMNS = Columns(
+    {
+        "symbol": SYMBOL,
+        # A file with "company" and no "name" means the name.
+        "name": ("name", "company name", "security", "security name", "issuer", "comnam", "company"),
+        "company": ("company", "company id", "permid", "permno"),
+        "from": ("from", "start", "start date", "from date", "valid from"),
+        "to": ("to", "end", "end date", "to date", "valid to", "thru"),
+        "aliases": ("aliases", "alias"),
+        "sector": ("sector", "gics sector", "industry"),
+    },
+    required=[["symbol"], ["name"]],
+)
+ALWAYS, FOR_EVER = np.datetime64("0001-01-01"), np.datetime64("9999-12-31")
+
+
+@dataclass
+class _Listing:
+    company: str
+    symbol: str
+    spellings: list[str]
+    name: str
+    aliases: list[str]
+    sector: str | None
+    first_day: np.datetime64
+    last_day: np.datetime64
+    origin: tuple[Cells, int] = field(repr=False)
+
+    def overlaps(self, other: "_Listing") -> bool:
+        return bool(self.first_day <= other.last_day and other.first_day <= self.last_day)
+
+
+def build_companies(files: Sequence[Cells], exchange: str) -> pa.Table:
+    """One row for each listing: a company under one symbol and name, from its first day to its last."""
+    listings = [listing for cells in files for listing in _listings(cells, exchange)]
+    _settle_handovers(listings)
+    _settle_shared_spellings(listings)
+    listings.sort(key=lambda listing: (listing.company, listing.first_day, listing.symbol))
+    columns: dict[str, object] = {name: [getattr(row, name) for row in listings] for name in SCHEMAS["companies"].names}
+    for name, unbounded in (("first_day", ALWAYS), ("last_day", FOR_EVER)):
+        days = np.array(columns[name], "datetime64[D]")
+        columns[name] = pa.array(days, mask=days == unbounded)
+    return pa.table(columns, schema=SCHEMAS["companies"])
+
+
+def _listings(cells: Cells, exchange: str) -> list[_Listing]:
+    first_days, last_days = cells.days("from", "to", optional=True)
+    cells.refuse(last_days < first_days, "to", "is before the row's first day.")
+    written, names = cells.filled("symbol").to_pylist(), cells.text("name").to_pylist()
+    companies, aliases, sectors = (cells.text(column).to_pylist() for column in ("company", "aliases", "sector"))
+    return [
+        _Listing(
+            company=companies[row] or written[row],
+            symbol=normalise(written[row]),
+            spellings=spellings(normalise(written[row]), exchange),
+            name=names[row],
+            aliases=_split_aliases(aliases[row]),
+            sector=sectors[row] or None,
+            first_day=ALWAYS if np.isnat(first_days[row]) else first_days[row],
+            last_day=FOR_EVER if np.isnat(last_days[row]) else last_days[row],
+            origin=(cells, row),
+        )
+        for row in range(len(cells))
+    ]
+
+
+def _split_aliases(text: str) -> list[str]:
+    aliases = re.split(r"[;|]" if re.search(r"[;|]", text) else r",(?!\s*(?:Inc|Ltd|LLC|L\.P)\b)", text)
+    return [alias.strip() for alias in aliases if alias.strip()]
+
+
+def _settle_handovers(listings: list[_Listing]) -> None:
+    """`to` is the last day, unless the symbol or the company starts anew on that very day."""
+    starts = {
+        (key, row.first_day) for row in listings if row.first_day < row.last_day for key in (row.symbol, row.company)
+    }
+    for row in listings:
+        if (row.symbol, row.last_day) in starts or (row.company, row.last_day) in starts:
+            row.last_day -= np.timedelta64(1, "D")
+
+
+def _settle_shared_spellings(listings: list[_Listing]) -> None:
+    claims = defaultdict(list)
+    for listing in listings:
+        for spelling in listing.spellings:
+            claims[spelling].append(listing)
+    for spelling, claimants in claims.items():
+        for one, other in combinations(claimants, 2):
+            if one.company == other.company or not one.overlaps(other):
+                continue
+            if one.symbol == other.symbol:
+                cells, row = other.origin
+                cure = "Give each row its `from` and `to` dates, or the same `company`."
+                cells.fail(row, f"{one.symbol} stands for both {one.company} and {other.company} at once. {cure}")
+            for listing in (one, other):
+                if spelling != listing.symbol and spelling in listing.spellings:
+                    listing.spellings.remove(spelling)

@@ -1,0 +1,118 @@
+"""Every stage, declared once. The command line, `jobs/` and the skipping of what is current derive from this."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from newsalpha.errors import InputError, did_you_mean
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    about: str
+    settings: tuple[str, ...]  # keys of the study file; every `path` among them is an input file
+    reads: tuple[str, ...]
+    writes: tuple[str, ...]
+    version: int  # raise it when the same inputs would give another result
+    spark: bool = False
+    shared: bool = False  # kept in the study's `store`, if it names one
+    reads_facts: bool = False  # the settings and counts in the manifests of all earlier stages
+
+    def function(self) -> Callable[[Any], None]:
+        function: Callable[[Any], None] = import_module(f"newsalpha.{self.name}.stage").run
+        return function
+
+
+STAGES = (
+    Stage(
+        "market",
+        "Read companies, membership, prices, index levels and rates.",
+        settings=("exchange", "companies", "membership", "prices", "index", "rates", "as_of"),
+        reads=(),
+        writes=("sessions", "symbols", "companies", "membership", "prices", "index", "factors"),
+        version=1,
+        shared=True,
+    ),
+    Stage(
+        "ingest",
+        "Read the news files into the stories table.",
+        settings=("news", "ingest"),
+        reads=("symbols", "sessions"),
+        writes=("stories", "rejects", "files"),
+        version=1,
+        spark=True,
+        shared=True,
+    ),
+    Stage(
+        "documents",
+        "Filter, join and clean stories into documents.",
+        settings=("documents", "text", "as_of", "shortcuts"),
+        reads=("stories", "sessions", "companies", "membership"),
+        writes=("mentions", "documents"),
+        version=1,
+        spark=True,
+        shared=True,
+    ),
+    Stage(
+        "labels",
+        "Label each document with the returns around it.",
+        settings=("labels",),
+        reads=("documents", "sessions", "prices", "index"),
+        writes=("labels",),
+        version=1,
+        spark=True,
+        shared=True,
+    ),
+    Stage(
+        "features",
+        "Write the time-ordered shards that training reads.",
+        settings=(),
+        reads=("documents", "labels"),
+        writes=("features",),
+        version=1,
+        spark=True,
+        shared=True,
+    ),
+    Stage(
+        "train",
+        "Fit the models on the past and predict what follows.",
+        settings=("split", "models", "text"),
+        reads=("features", "sessions"),
+        writes=("predictions",),
+        version=1,
+    ),
+    Stage(
+        "backtest",
+        "Trade the predictions, with costs.",
+        settings=("backtest", "shortcuts"),
+        reads=("predictions", "sessions", "companies", "prices", "index", "factors"),
+        writes=("positions", "trades", "returns"),
+        version=1,
+    ),
+    Stage(
+        "report",
+        "Write report.html and summary.json.",
+        settings=("name", "seed", "shortcuts"),
+        reads=("files", "labels", "predictions", "trades", "returns"),
+        writes=(),
+        version=1,
+        reads_facts=True,
+    ),
+)
+WRITER = {table: stage for stage in STAGES for table in stage.writes}
+
+
+def stage_named(name: str) -> Stage:
+    for stage in STAGES:
+        if stage.name == name:
+            return stage
+    raise InputError(f"There is no stage '{name}'. {did_you_mean(name, (stage.name for stage in STAGES))}")
+
+
+def upstream(stage: Stage) -> list[Stage]:
+    """The stages that `stage` depends on, directly or not, in running order."""
+    direct = {WRITER[table] for table in stage.reads}
+    needed = direct.union(*(upstream(earlier) for earlier in direct))
+    return [earlier for earlier in STAGES if earlier in needed]

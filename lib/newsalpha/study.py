@@ -1,0 +1,159 @@
+"""A study: its settings, where its output lives, and the running of what is out of date."""
+
+import json
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from newsalpha.core import storage
+from newsalpha.core.context import Context
+from newsalpha.core.manifest import Place, Published
+from newsalpha.core.parts import digest_of
+from newsalpha.errors import InputError, did_you_mean
+from newsalpha.progress import Progress
+from newsalpha.settings import Settings
+from newsalpha.stages import STAGES, WRITER, Stage, stage_named, upstream
+from newsalpha.studyfile import load_settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from pyspark.sql import SparkSession
+
+    from newsalpha.train.logistic import Logistic
+
+
+class Study:
+    def __init__(self, settings: Settings, out: str | os.PathLike[str]) -> None:
+        self.settings = settings
+        self.out = storage.resolve(os.fspath(out), os.getcwd())
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        out: str | os.PathLike[str] | None = None,
+        overrides: Mapping[str, Any] | None = None,
+    ) -> "Study":
+        """Read a study file. `out` defaults to `out/NAME` beside it; `overrides` maps dotted keys to values."""
+        settings = load_settings(os.fspath(path), overrides or {})
+        return cls(settings, out or Path(path).parent / "out" / Path(path).stem)
+
+    @property
+    def report_path(self) -> str:
+        return storage.join(self.out, "report.html")
+
+    def run(self, until: str = "report", progress: bool = False) -> "Study":
+        """Run every stage that is out of date, up to and including `until`."""
+        stages = STAGES[: STAGES.index(stage_named(until)) + 1]
+        self._run(stages, progress)
+        return self
+
+    def run_stage(self, name: str, progress: bool = False) -> "Study":
+        """Run one stage on what the earlier ones have published. Their input files need not be on this machine."""
+        stage = stage_named(name)
+        for earlier in upstream(stage):
+            self._require_consistent(earlier)
+        self._run([stage], progress)
+        return self
+
+    def table(self, name: str, columns: Sequence[str] | None = None) -> "pd.DataFrame":
+        """A published table as a pandas DataFrame. No JVM is started."""
+        if name not in WRITER:
+            raise InputError(f"There is no table '{name}'. {did_you_mean(name, WRITER)}")
+        frame: pd.DataFrame = self._published(WRITER[name]).read(name, columns).to_pandas()
+        return frame
+
+    def summary(self) -> dict[str, Any]:
+        """Every figure of the report."""
+        self._published(stage_named("report"))
+        summary: dict[str, Any] = json.loads(storage.read_bytes(storage.join(self.out, "summary.json")))
+        return summary
+
+    def model(self, name: str | None = None, fold: int = -1) -> "Logistic":
+        """A fitted model; by default the headline model of the last fold."""
+        from newsalpha.train.saving import load_model
+
+        chosen = self._published(stage_named("train")).manifest.facts["folds"][fold]
+        name = name or chosen["headline"]
+        if name not in chosen["models"]:
+            raise InputError(f"This study has no model '{name}'. {did_you_mean(name, chosen['models'])}")
+        return load_model(storage.join(self.out, chosen["models"][name]["file"]))
+
+    def _run(self, stages: Sequence[Stage], show_progress: bool) -> None:
+        if storage.is_local(self.out):
+            try:
+                os.makedirs(self.out, exist_ok=True)
+            except OSError as error:
+                raise InputError(f"{self.out}: cannot make the output folder: {error.strerror}.") from None
+        with Progress(show_progress) as progress:
+            for stage in stages:
+                published = {earlier.name: self._published(earlier) for earlier in upstream(stage)}
+                place = self._place(stage)
+                for table in stage.writes:
+                    storage.link(Place(self.out, stage.name).folder(table), place.folder(table))
+                context = Context(stage, self.settings, place, published, self._spark)
+                if context.is_current():
+                    progress.skipped(stage)
+                    continue
+                with progress.running(stage, context):
+                    try:
+                        stage.function()(context)
+                    except BaseException:
+                        context.discard()
+                        raise
+                    context.publish()
+
+    def _spark(self) -> "SparkSession":
+        from newsalpha.core import spark
+
+        own = {
+            key: str(value).lower() if isinstance(value, bool) else value for key, value in self.settings.spark.items()
+        }
+        options = storage.spark_options([self.settings.store or self.out])
+        options |= {key if key.startswith("spark.") else f"spark.{key}": value for key, value in own.items()}
+        logs = self.out if storage.is_local(self.out) else tempfile.gettempdir()
+        return spark.start(options, os.path.join(logs, "spark.log"))
+
+    def _place(self, stage: Stage) -> Place:
+        if not (stage.shared and self.settings.store):
+            return Place(self.out, stage.name)
+        # Named by settings and not by data, so that new files add to the same tables. Ingest is the exception: it is
+        # shared by all studies with the same symbols, whatever their prices or membership.
+        lineage = [
+            self._published(WRITER[table]).manifest.written[table].digest
+            if table in ("symbols", "sessions")
+            else self._place(WRITER[table]).root
+            for table in stage.reads
+        ]
+        name = f"{stage.name}-{digest_of(self.settings.dump(stage.settings), lineage)}"
+        return Place(storage.join(self.settings.store, name), stage.name)
+
+    def _published(self, stage: Stage) -> Published:
+        place = self._place(stage)
+        manifest = place.load()
+        if manifest is None or not place.is_whole(manifest):
+            raise InputError(
+                f"{self.out}: the stage '{stage.name}' has no output here yet. Run it, or `newsalpha run`."
+            )
+        return Published(place, manifest)
+
+    def _require_consistent(self, stage: Stage) -> None:
+        manifest = self._published(stage).manifest
+        same_settings = _without_paths(manifest.settings) == _without_paths(self.settings.dump(stage.settings))
+        same_inputs = all(
+            self._published(WRITER[table]).manifest.written[table].digest == version.digest
+            for table, version in manifest.read.items()
+        )
+        if not (same_settings and same_inputs and manifest.logic_version == stage.version):
+            cause = "its settings have changed" if not same_settings else "its inputs or its code have changed"
+            raise InputError(
+                f"{self.out}: the stage '{stage.name}' is out of date: {cause}. Run it, or `newsalpha run`."
+            )
+
+
+def _without_paths(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_paths(inner) for key, inner in value.items() if key != "path"}
+    return [_without_paths(inner) for inner in value] if isinstance(value, list) else value

@@ -1,0 +1,1 @@
+"""Words, names and cleaning, on Arrow arrays and integer ids."""

@@ -1,0 +1,56 @@
+"""What a wire adds around the news. The patterns are RE2's, so no text can make them slow."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_INLINE = (
+    r"<[.0-9A-Z][\w.=#^/&-]*>",  # a RIC
+    r"\[(?:ID: ?)?n[A-Za-z0-9]*[0-9][A-Za-z0-9]*\]",  # a link to another story
+    r"https?://\S+|www\.\S+",
+    r"</?(?:p|br|b|i|u|a|em|strong|div|span|ul|ol|li|sup|sub|table|tbody|tr|td|th|h[1-6]|img)(?:\s+[\w-]+=[^<>]*)?\s*/?>",
+    r"[\x00-\x08\x0e-\x1f\x7f]+",
+)
+_TAGS = r"UPDATE \d+|WRAPUP ?\d*|RPT|BRIEF|CORRECTED(?: ?\(OFFICIAL\))?|REFILE|BUZZ|Rättelse"
+_HEADLINE = (rf"^(?:(?:{_TAGS}) ?[-:] ?)+", r"^RT @\w+:", *_INLINE)
+_NESTED = r"[^()]*(?:\([^()]*\)[^()]*)*"
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
+_AGENCY = r"(?:\((?:Reuters?|REUTERS?|GLOBE NEWSWIRE|BUSINESS WIRE)\)|/PRNewswire[\w-]*/)"
+_BODY = (
+    # The dateline, up to its own dash and no further.
+    rf"(?m:^)[ \t]*(?:(?:[\pL .,'/&-]*,\s*)?{_MONTH}\s+\d\d?(?:,\s+\d{{4}})?\s*)?{_AGENCY}\s*[-–—]+",
+    r"^\s*\((?:Adds|Updates|Recasts|Corrects|Repeats|Refiles|Changes|Fixes|Removes|New throughout)\b[^()]*\)",
+    r"(?m:^)[ \t]*By \p{Lu}[\pL.'-]*(?:,? (?:and |de |van |von )?\p{Lu}[\pL.'-]*)+[ \t\r]*(?m:$)",
+    rf"\((?:Additional reporting|Reporting|Writing|Editing|Compiled)\s+[bB]y\b{_NESTED}\)",
+    rf"\(\({_NESTED}\)\)",  # contact details
+    rf"\([\pL .]* [Nn]ewsroom\b{_NESTED}\)",
+    r"(?m:^)[ \t]*(?:Keywords:|Source text(?: for Eikon)?:|Further company coverage:|-- Source link:).*",
+    r"(?m:^).*[Dd]ouble[ -]click.*",
+    r"(?m:^)[ \t]*(?:Reuters?|REUTERS?)[\s\x03]*$",  # the old sign-off
+    r"^RT @\w+:",
+    *_INLINE,
+)
+_ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&apos;": "'", "&nbsp;": " ", "&amp;": "&"}
+_IMBALANCE = r"(?im)^.*\b(?:order|nyse|moc) imbalances?\b.*\b(?:buy|sell) side\b.*$"
+
+
+def _strip(texts: pa.Array, patterns: tuple[str, ...]) -> pa.Array:
+    if pc.any(pc.match_substring_regex(texts, "|".join(_ENTITIES))).as_py():
+        for entity, character in _ENTITIES.items():
+            texts = pc.replace_substring(texts, entity, character)
+    return pc.utf8_trim_whitespace(pc.replace_substring_regex(texts, "|".join(patterns), " "))
+
+
+def strip_headlines(headlines: pa.Array) -> pa.Array:
+    return _strip(headlines, _HEADLINE)
+
+
+def strip_bodies(bodies: pa.Array) -> pa.Array:
+    return _strip(bodies, _BODY)
+
+
+def is_imbalance_notice(headlines: pa.Array) -> pa.Array:
+    return pc.match_substring_regex(headlines, r"^\W*(?:NYSE |AMEX |MOC )+(?:ORDER )?IMBALANCE|^\W*ORDER IMBALANCE")
+
+
+def strip_imbalance_lines(bodies: pa.Array) -> pa.Array:
+    return pc.utf8_trim_whitespace(pc.replace_substring_regex(bodies, _IMBALANCE, ""))

@@ -1,0 +1,107 @@
+"""From readable text to the words that models see."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from newsalpha.core.kernels import kernel
+from newsalpha.settings import Text
+from newsalpha.text.dedup import repeated
+from newsalpha.text.names import Names
+from newsalpha.text.wordlists import word_list
+from newsalpha.text.words import join_words, split_words
+
+_IRREGULAR = {"won't": "will not", "can't": "can not", "cannot": "can not", "shan't": "shall not", "ain't": "is not"}
+_ENDINGS = {"n't": " not", "'re": " are", "'ve": " have", "'ll": " will", "'d": " would", "'m": " am"}
+_STEMMERS = {"en": "english", "sv": "swedish"}
+_REMEMBERED = 1 << 19
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    ids: np.ndarray
+    offsets: np.ndarray
+    vocabulary: pa.Array
+
+    def texts(self) -> pa.Array:
+        return join_words(self.ids, self.offsets, self.vocabulary)
+
+
+class Cleaner:
+    def __init__(self, settings: Text) -> None:
+        self.settings = settings
+        lists = [name for name, is_on in (("stop", settings.stop_words), ("noise", settings.wire_noise)) if is_on]
+        self._dropped = frozenset().union(*(word_list(f"{name}-{settings.language}") for name in lists))
+        self._remembered: dict[str, str] = {}
+
+    def clean(self, texts: pa.Array, names: Names | None = None, listings: np.ndarray | None = None) -> Cleaned:
+        """`listings` says whose name to drop from each text. Other companies' names stay."""
+        words = split_words(texts)
+        is_name = np.zeros(len(words.ids), bool)
+        if self.settings.company_names and names and listings is not None:
+            is_name = names.find(words, np.arange(len(texts)), listings)[1]
+
+        if len(self._remembered) > _REMEMBERED:
+            self._remembered.clear()
+        known, spellings = self._remembered, words.spellings.to_pylist()
+        known.update((spelling, self._clean_word(spelling)) for spelling in set(spellings) - known.keys())
+        becomes = split_words(pa.array([known[spelling] for spelling in spellings], pa.string()))
+        ids, offsets, is_dropped = _replace(words.ids, words.offsets, is_name, becomes.ids, becomes.offsets)
+
+        if self.settings.dedup_window:
+            is_dropped |= repeated(ids, offsets, self.settings.dedup_window)
+        ids, offsets = ids[~is_dropped], offsets - np.searchsorted(np.flatnonzero(is_dropped), offsets)
+        if not self.settings.stem:
+            return Cleaned(ids, offsets, becomes.spellings)
+        import Stemmer
+
+        stemmer = Stemmer.Stemmer(_STEMMERS[self.settings.language], 0)
+        stems = pa.array(stemmer.stemWords(becomes.spellings.to_pylist()), pa.large_string()).dictionary_encode()
+        return Cleaned(stems.indices.to_numpy()[ids], offsets, stems.dictionary)
+
+    def _clean_word(self, word: str) -> str:
+        """What one written word becomes: no word, one, or several."""
+        settings = self.settings
+        if not word.isascii():
+            word = unicodedata.normalize("NFKC", word).replace("’", "'")
+        if settings.lower_case:
+            word = word.lower()
+        if settings.contractions and settings.language == "en":
+            word = _expand(word)
+        if settings.letters_only and not word.isalpha():
+            word = re.sub(r"[\d']+", " ", word)
+        shortest = 2 if settings.one_letter_words else 1
+        return " ".join(part for part in word.split() if len(part) >= shortest and part.lower() not in self._dropped)
+
+
+def _expand(word: str) -> str:
+    lower = word.lower()
+    if lower in _IRREGULAR:
+        return _IRREGULAR[lower]
+    if "'" in word:
+        for ending, expanded in _ENDINGS.items():
+            if lower.endswith(ending):
+                return word[: -len(ending)] + expanded
+    return word
+
+
+@kernel
+def _replace(
+    ids: np.ndarray, offsets: np.ndarray, flags: np.ndarray, new_ids: np.ndarray, bounds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Put `new_ids[bounds[id]:bounds[id + 1]]` in the place of each id, with that word's flag."""
+    size = 0
+    for word in ids:
+        size += bounds[word + 1] - bounds[word]
+    replaced, new_flags, ends = np.empty(size, np.int32), np.empty(size, np.bool_), np.zeros(len(offsets), np.int64)
+    size = 0
+    for text in range(len(offsets) - 1):
+        for place in range(offsets[text], offsets[text + 1]):
+            for at in range(bounds[ids[place]], bounds[ids[place] + 1]):
+                replaced[size], new_flags[size] = new_ids[at], flags[place]
+                size += 1
+        ends[text + 1] = size
+    return replaced, ends, new_flags

@@ -1,0 +1,1 @@
+"""Models and the protocol that fits them. Nothing here needs Spark."""
