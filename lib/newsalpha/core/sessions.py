@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -33,6 +34,7 @@ class Sessions:
     zone: str
 
     @classmethod
+    @cache
     def of_exchange(cls, exchange: str) -> "Sessions":
         kind = _calendar_type(exchange)
         earliest, latest = kind.bound_min(), kind.bound_max()  # type: ignore[attr-defined]

@@ -92,12 +92,12 @@ def _decode(line: memoryview) -> list[_Item]:
             raise ValueError(f"not a valid item: {error}") from None
 
 
-def _instant(text: str) -> datetime:
+def _micros(text: str) -> int:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
         raise ValueError(f"'{text[:40]}' is not a time") from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1e6)
 
 
 def _kind(data: _Data) -> str:
@@ -119,13 +119,13 @@ def _row(item: _Item, position: int, wanted: frozenset[str]) -> tuple[object, ..
         return None
     recorded = [stamp.timestamp for stamp in item.timestamps or () if stamp.name == "recorded"]
     # `firstCreated` alone will not do: it would put a late rewrite at the story's start.
-    times = [_instant(text) for text in (data.version_created, *recorded) if text]
+    times = [_micros(text) for text in (data.version_created, *recorded) if text]
     if not times:
         raise ValueError("the item has neither versionCreated nor a recorded time")
-    started = _instant(data.first_created) if data.first_created else times[0]
-    version_id = item.guid or data.id or f"{data.alt_id}/{times[0].isoformat()}/{kind}{data.take_sequence}"
+    started = _micros(data.first_created) if data.first_created else times[0]
+    version_id = item.guid or data.id or f"{data.alt_id}/{times[0]}/{kind}{data.take_sequence}"
     return (
-        f"{data.alt_id}/{started.timestamp():.0f}" if data.alt_id else version_id,
+        f"{data.alt_id}/{started // 1_000_000}" if data.alt_id else version_id,
         version_id,
         kind,
         min(max(data.take_sequence or 1, 0), 1 << 30),

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from newsalpha.synth.prose import CITIES, EVENTS, PARAGRAPH, Prose
+from newsalpha.synth.prose import CITIES, EVENTS, PARAGRAPH, shared_prose
 from newsalpha.synth.world import MINUTE, World
 
 _ALERT, _FIRST_TAKE, _FURTHER_TAKE, _REISSUE, _DELETION = 1, 2, 3, 5, 7
@@ -43,8 +43,8 @@ def _stamp(micros: int) -> str:
 
 
 class MonthOfNews:
-    def __init__(self, world: World, prose: Prose, month: int) -> None:
-        self.world, self.prose, self.month = world, prose, month
+    def __init__(self, world: World, month: int) -> None:
+        self.world, self.prose, self.month = world, shared_prose(), month
         self.rng = random.Random(f"{world.plan.seed}/{month}")
 
     def lines(self) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import random
 import textwrap
+from functools import cache
 
 import numpy as np
 
@@ -43,11 +44,16 @@ def invented_words(rng: np.random.Generator, count: int, syllables: int, length:
     return list(words)[:count]
 
 
+@cache
+def shared_prose() -> "Prose":
+    return Prose()
+
+
 class Prose:
     """Sentences that say nothing, in words whose frequencies fall off as real ones do."""
 
-    def __init__(self, seed: int) -> None:
-        rng = np.random.default_rng([seed, 1])
+    def __init__(self) -> None:
+        rng = np.random.default_rng(0)
         words = np.array([*_COMMON.split(), *invented_words(rng, 6000, 2), *invented_words(rng, 14_000, 4)], object)
         weights = 1 / np.arange(2, len(words) + 2) ** 1.1
         drawn = words[rng.choice(len(words), (_SENTENCES, 32), p=weights / weights.sum())].tolist()

@@ -69,7 +69,7 @@ class World:
         self.days, self.first_news, self.end_of_news = self.sessions.days, first - span.start, end - span.start
         self.companies = self._companies(rng)
         self._draw_stories(rng)
-        self.draw_prices(rng)
+        self._draw_prices(rng)
 
     def _companies(self, rng: np.random.Generator) -> list[Company]:
         count, end = self.plan.companies, len(self.days)
@@ -115,7 +115,7 @@ class World:
         self.broke_before_open = np.zeros(self.tone.shape, bool)
         self.broke_before_open[about] = (self.story_time < sessions.opens[self.story_session])[self.story_is_about]
 
-    def draw_prices(self, rng: np.random.Generator) -> None:
+    def _draw_prices(self, rng: np.random.Generator) -> None:
         shape = self.tone.shape
         market = rng.normal(0.0003, 0.009, shape[0])
         deviation, beta = rng.uniform(0.01, 0.02, shape[1]), rng.uniform(0.6, 1.4, shape[1])

@@ -12,7 +12,6 @@ from isal import igzip
 
 from newsalpha.errors import InputError
 from newsalpha.synth.archive import MonthOfNews
-from newsalpha.synth.prose import Prose
 from newsalpha.synth.world import EXCHANGE, Plan, World
 
 _MARK = "# Synthetic data from `newsalpha synth`"
@@ -30,7 +29,7 @@ def write_world(folder: Path, world: World) -> str:
     _prepare(folder)
     (folder / "study.yaml").write_text(_study(world))
     write_market(folder, world)
-    write_month = partial(_write_month, folder, world, Prose(world.plan.seed))
+    write_month = partial(_write_month, folder, world)
     months = range(world.plan.months)
     if world.plan.items < _WORTH_PROCESSES:
         list(map(write_month, months))
@@ -107,8 +106,8 @@ def write_market(folder: Path, world: World) -> None:
         table.to_csv(folder / f"{name}.csv", index=False, float_format="%.7g", date_format="%Y-%m-%d")
 
 
-def _write_month(folder: Path, world: World, prose: Prose, month: int) -> None:
-    lines, separator = MonthOfNews(world, prose, month).lines(), "\n"
+def _write_month(folder: Path, world: World, month: int) -> None:
+    lines, separator = MonthOfNews(world, month).lines(), "\n"
     with igzip.IGzipFile(folder / "archive" / f"SYNTHETIC.{world.months[month]}.JSON.txt.gz", "wb", 3, mtime=0) as file:
         file.write(b'{"RIC":"MRN_STORY","Items":[')
         while some := list(islice(lines, 2000)):

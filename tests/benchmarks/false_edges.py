@@ -1,0 +1,89 @@
+"""How often the verdict claims an edge in synthetic studies that have none.
+
+    python -m tests.benchmarks.false_edges [STUDIES]
+
+Each seed is a new archive and market. To spare Spark's seconds on each, its stages are called in this process, and
+labels come from numpy (tests/labels shows that they agree). Costs are off, since they would hide false claims.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from newsalpha import Study
+from newsalpha.backtest.daily import run_daily
+from newsalpha.backtest.market import Market
+from newsalpha.backtest.signals import to_signals
+from newsalpha.core.schemas import conform
+from newsalpha.documents.build import DocumentBuilder
+from newsalpha.ingest.archive import read_archive
+from newsalpha.report.evaluation import evaluate
+from newsalpha.report.performance import performance
+from newsalpha.report.verdict import verdict
+from newsalpha.settings import Backtest
+from newsalpha.synth.world import Plan, World
+from newsalpha.synth.write import write_world
+from newsalpha.train.protocol import train
+from tests.helpers import arrow_table, new_york
+
+
+def labelled_documents(study, world, folder):
+    wanted = frozenset(study.table("symbols").symbol)
+    stories = pa.concat_tables(
+        items.stories for path in folder.glob("archive/*") for items in read_archive(str(path), wanted)
+    )
+    stories = conform(stories.append_column("source", pa.repeat("", len(stories))), "stories")
+    market = arrow_table(study, "companies"), arrow_table(study, "membership")
+    builder = DocumentBuilder(new_york(), *market, study.settings.documents, study.settings.text)
+    rows = builder.build(stories)[1].to_pandas(date_as_object=False).rename(columns={"text": "tokens"})
+    sessions, companies = np.searchsorted(world.days, rows.session.to_numpy()), rows.company.str[1:].astype(int)
+    abnormal = world.closes[1:] / world.closes[:-1] - (world.index[1:] / world.index[:-1])[:, None]
+    rows["forward_return"] = abnormal[sessions, companies]
+    rows["value"] = (abnormal[sessions - 1, companies] + rows.forward_return) / 2
+    rows["label"] = np.select([rows.value > 0.01, rows.value < -0.01], ["up", "down"], "stable")
+    rows["label_end"] = world.days[sessions + 1]
+    return conform(pa.Table.from_pandas(rows.dropna()), "features")
+
+
+def outcome(seed):
+    """The evaluation, the backtest and the verdict of one study."""
+    world, free = (
+        World(Plan(items=3000, signal=0, seed=seed, months=12, companies=20)),
+        Backtest(cost_bps=0, borrow_bps=0),
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        study = Study.load(write_world(Path(folder), world)).run("market")
+        training = train(
+            labelled_documents(study, world, Path(folder)), new_york(), study.settings.split, study.settings.models
+        )
+        market = Market.of(
+            new_york(), *(arrow_table(study, name) for name in ("companies", "prices", "index", "factors"))
+        )
+    predictions = training.predictions.to_pandas(date_as_object=False)
+    portfolio = run_daily(
+        to_signals(predictions, free), market, np.datetime64(study.settings.split.test_from), world.days[-3], free
+    )
+    evaluation = evaluate(predictions, [fold["majority"] for fold in training.folds], seed)
+    backtest = performance(portfolio.returns.to_pandas(), portfolio.trades.to_pandas(), seed)
+    return evaluation, backtest, verdict(evaluation, backtest, [])
+
+
+def tally(studies):
+    evaluations, backtests, verdicts = zip(*map(outcome, range(studies)), strict=True)
+    return {
+        "edges claimed": sum(one["edge"] for one in verdicts),
+        "correlation intervals without zero": sum(
+            not low < 0 < high for low, high in (e["forward_ic_interval"] for e in evaluations)
+        ),
+        "alpha intervals without zero": sum(
+            not low < 0 < high for low, high in (b["net"]["alpha_interval_bps"] for b in backtests)
+        ),
+        "fewest trades": min(backtest["trades"] for backtest in backtests),
+    }
+
+
+if __name__ == "__main__":
+    print(tally(int(sys.argv[1]) if sys.argv[1:] else 500))

@@ -1,0 +1,132 @@
+"""Ingest beside Spark's own JSON reader and DuckDB: the same archive, filter and cores, in one run.
+
+    python -m tests.benchmarks.ingest [--items 7000000] [--folder DIR] [--rounds 2]
+
+Each reads a synthetic archive and writes the items that name a wanted RIC, or withdraw a story, as Snappy Parquet.
+Spark is started, and each engine warmed on one file, before any clock runs.
+"""
+
+import argparse
+import os
+import shutil
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import duckdb
+import pyarrow.dataset
+from pyspark.sql import functions as F
+
+from newsalpha import Study
+from newsalpha.core import spark, storage
+from newsalpha.synth.write import write_synthetic
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+GONE = ("stat:canceled", "stat:withdrawn", "stat:withheld")
+TEXTS = ("altId", "firstCreated", "versionCreated", "pubStatus", "language", "headline", "body")
+NUMBERS = ("takeSequence", "urgency", "messageType")
+
+
+def ours(study, pattern, out):
+    timed = Study.load(study, out, {"news.0.path": pattern}).run("market")
+    started = time.perf_counter()
+    timed.run_stage("ingest")
+    return time.perf_counter() - started, f"{out}/tables/stories"
+
+
+def spark_json(session, wanted, pattern, out):
+    fields = ", ".join([*(f"{name}: string" for name in TEXTS), *(f"{name}: int" for name in NUMBERS)])
+    schema = (
+        f"guid string, timestamps array<struct<name: string, timestamp: string>>, data struct<{fields}, subjects: "
+        "array<string>>"
+    )
+    started = time.perf_counter()
+    items = session.read.schema(schema).json(pattern).select(F.col("guid").alias("version_id"), "timestamps", "data.*")
+    is_wanted = F.exists("subjects", lambda code: code.isin([f"R:{symbol}" for symbol in wanted]))
+    items.where(is_wanted | F.col("pubStatus").isin(*GONE) | (F.col("messageType") == 7)).write.parquet(out)
+    return time.perf_counter() - started, out
+
+
+def duck(wanted, pattern, out, prefilter):
+    """DuckDB's JSON reader refuses the comma that ends each line, so it reads lines and then parses them."""
+    data = {**dict.fromkeys(TEXTS, "VARCHAR"), **dict.fromkeys(NUMBERS, "INTEGER"), "subjects": ["VARCHAR"]}
+    shape = str({"guid": "VARCHAR", "timestamps": [{"name": "VARCHAR", "timestamp": "VARCHAR"}], "data": data}).replace(
+        "'", '"'
+    )
+    codes = "|".join(symbol.replace(".", r"\.") for symbol in wanted)
+    likely = f"""WHERE regexp_matches(line, '"R:({codes})"|stat:[cw]|"messageType": 7')""" if prefilter else ""
+    connection = duckdb.connect(config={"threads": CORES, "preserve_insertion_order": False})
+    connection.execute("SET enable_progress_bar = false")
+    started = time.perf_counter()
+    connection.execute(
+        f"""
+        COPY (
+            WITH items AS (
+                SELECT from_json(CASE WHEN starts_with(line, '{{"guid"') THEN rtrim(line, ',') END, '{shape}') AS item
+                FROM read_csv($pattern, columns = {{line: 'VARCHAR'}}, delim = chr(1), quote = '', escape = '',
+                              header = false, auto_detect = false)
+                {likely}
+            )
+            SELECT item.guid AS version_id, item.timestamps, unnest(item.data) FROM items
+            WHERE {"true" if prefilter else "list_has_any(item.data.subjects, $wanted)"}
+                OR item.data.pubStatus IN {GONE} OR item.data.messageType = 7
+        ) TO '{out}' (FORMAT parquet, PER_THREAD_OUTPUT)
+        """,
+        {"pattern": pattern} | ({} if prefilter else {"wanted": [f"R:{symbol}" for symbol in wanted]}),
+    )
+    return time.perf_counter() - started, out
+
+
+def inflate_only(pattern):
+    def drain(file):
+        buffer = bytearray(2 << 20)
+        with storage.open_unpacked(file.path) as stream:
+            return sum(iter(lambda: stream.readinto(buffer), 0))
+
+    started = time.perf_counter()
+    with ThreadPoolExecutor(CORES) as pool:
+        size = sum(pool.map(drain, storage.find(pattern)))
+    return time.perf_counter() - started, size
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--items", type=int, default=7_000_000)
+    parser.add_argument("--folder", type=Path, help="keeps the archive for later runs")
+    parser.add_argument("--rounds", type=int, default=2)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.folder or Path(scratch, "study")
+        study = folder / "study.yaml"
+        if not study.exists():
+            write_synthetic(folder, options.items, signal=0.5, seed=11)
+        wanted = Study.load(study, f"{scratch}/market").run("market").table("symbols").symbol.tolist()
+        session = spark.start({"spark.master": f"local[{CORES}]", "spark.driver.memory": "4g"}, f"{scratch}/spark.log")
+        engines = {
+            "newsalpha": lambda pattern, out: ours(study, pattern, out),
+            "Spark JSON": lambda pattern, out: spark_json(session, wanted, pattern, out),
+            "DuckDB": lambda pattern, out: duck(wanted, pattern, out, prefilter=False),
+            "DuckDB, regex first": lambda pattern, out: duck(wanted, pattern, out, prefilter=True),
+        }
+        pattern = f"{folder.resolve()}/archive/*.gz"
+        seconds, kept = {name: [] for name in engines}, {}
+        for files in [storage.find(pattern)[0].path, *[pattern] * options.rounds]:
+            for name, engine in engines.items():
+                elapsed, written = engine(files, f"{scratch}/out")
+                seconds[name].append(elapsed)
+                kept[name] = pyarrow.dataset.dataset(written).to_table(["version_id"])["version_id"].sort().to_pylist()
+                shutil.rmtree(f"{scratch}/out")
+        assert all(ids == kept["newsalpha"] for ids in kept.values()), "the engines kept different items"
+        floor, size = inflate_only(pattern)
+
+    print(
+        f"{size / 1e9:.1f} GB unpacked, {len(kept['newsalpha']):,} items kept, {CORES} cores, best of {options.rounds}"
+    )
+    for name, times in seconds.items():
+        print(f"{name:<20} {min(times[1:]):7.1f} s {min(times[1:]) / min(seconds['newsalpha'][1:]):6.2f}x")
+    print(f"{'inflating alone':<20} {floor:7.1f} s")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+import os
+import time
+
+import pytest
+from hypothesis import settings
+
+from newsalpha import Study
+from newsalpha.synth.write import write_synthetic
+
+# Far from both UTC and New York, so that any use of the host's zone shows.
+os.environ["TZ"] = "Asia/Tokyo"
+time.tzset()
+
+settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    from newsalpha.core.spark import start
+
+    return start({"spark.master": "local[2]"}, str(tmp_path_factory.mktemp("spark") / "spark.log"))
+
+
+@pytest.fixture(scope="session")
+def planted(spark, tmp_path_factory):
+    """A finished study on a synthetic archive with a planted signal. Tests must not change it."""
+    return Study.load(
+        write_synthetic(tmp_path_factory.mktemp("planted"), 12_000, 0.6, seed=1, months=12, companies=30)
+    ).run()

@@ -1,0 +1,64 @@
+import shutil
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+
+from newsalpha import Study
+from newsalpha.report.page import render
+from newsalpha.report.verdict import verdict
+from tests.helpers import study_file
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.links, self.text = [], [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href") and not value.startswith("data:")]
+
+    def handle_data(self, data):
+        self.text += "" if self.tags[-1:] in (["script"], ["style"]) else data
+
+
+def test_the_page_opens_with_the_verdict_and_needs_no_network(planted):
+    page = Page(Path(planted.report_path).read_text())
+    places = [page.text.index(part) for part in (planted.summary()["verdict"]["headline"], "12,000", "ZeroR", "Sharpe")]
+    assert (places, page.links) == (sorted(places), [])
+
+
+def test_users_text_stays_text(planted):
+    markup = "</script><img src=x onerror=alert(1)>"
+    summary = planted.summary() | {"name": markup, "notes": [markup], "settings": {"name": markup}}
+    summary["coverage"]["retention"][markup] = {"tagged": 1, "kept": 1}
+    page = Page(render(summary))
+    assert "img" not in page.tags
+    assert page.text.count(markup) == 5
+
+
+def test_without_trades_the_figures_are_null(planted, tmp_path):
+    shutil.copytree(planted.out, tmp_path / "out")
+    study = Study.load(study_file(planted), tmp_path / "out", {"backtest.min_confidence": 1}).run()
+    backtest = study.summary()["backtest"]
+    assert backtest["trades"] == 0
+    assert {backtest[side][key] for side in ("gross", "net") for key in ("sharpe", "alpha_bps", "alpha_t")} == {None}
+    assert "No trade was made" in Page(Path(study.report_path).read_text()).text
+
+
+@pytest.mark.parametrize(
+    ("sessions", "ic_low", "alpha_low", "kind"),
+    [
+        (200, 0.01, 0.1, "edge"),
+        (200, 0.01, -0.1, "predicts_only"),
+        (200, -0.01, 0.1, "no_evidence"),
+        (20, None, None, "too_short"),
+    ],
+)
+def test_an_edge_needs_both_intervals_above_zero(sessions, ic_low, alpha_low, kind):
+    evaluation = {"sessions": sessions, "forward_ic": 0.1, "forward_ic_interval": [ic_low, 0.2]}
+    backtest = {"trades": 9, "net": {"alpha_bps": 3, "alpha_interval_bps": [alpha_low, 6]}}
+    assert verdict(evaluation, backtest, [])["kind"] == kind
+    assert verdict(evaluation, backtest, ["no_costs"])["text"].startswith("With shortcuts (no_costs)")
