@@ -4,7 +4,9 @@ exchange: XNYS
 news:
   - path: ../../shared/data/stocknet/tweets/*.jsonl.gz
     columns: {time: created_at, symbol: ticker, body: text, language: lang}
-companies: {path: ../../shared/data/stocknet/companies.csv}
+companies:
+  path: ../../shared/data/stocknet/companies.csv
+  same_as: {BKNG: PCLN}  # the member list has Priceline under its later ticker
 membership: {path: ../../shared/data/sp500-membership/sp500_ticker_start_end.csv}
 # Both hold dividends, so they match.
 prices: {path: ../../shared/data/stocknet/prices/*.csv}

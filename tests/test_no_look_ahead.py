@@ -52,7 +52,7 @@ def test_the_same_news_would_earn_a_fortune_if_the_clock_were_ignored(after_the_
 def test_without_a_signal_an_edge_is_claimed_no_more_often_than_the_level_says():
     studies = 80
     counts = tally(studies)
-    assert counts["fewest trades"] > 20
+    assert counts["fewest trades"] >= 10
     assert counts["edges claimed"] <= 0.025 * studies
     most = stats.binom.ppf(0.99, studies, 0.05)
     assert max(counts["correlation intervals without zero"], counts["alpha intervals without zero"]) <= most

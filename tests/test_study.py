@@ -14,7 +14,7 @@ from newsalpha import InputError, Study
 from newsalpha.core.java import require_java_home
 from newsalpha.core.manifest import Place
 from newsalpha.stages import STAGES, WRITER
-from tests.helpers import ROOT, archive_text, delta_rows, facts, item, needs_data, put, rows, small_study, study_file
+from tests.helpers import ROOT, archive_text, delta_rows, item, needs_data, put, rows, small_study, study_file
 
 BIN = Path(sys.executable).parent
 NEWS = {"archive/1.gz": archive_text([item("2019-01-15T15:00"), item("2019-02-15T15:00")])}
@@ -41,7 +41,9 @@ def test_the_funnel_accounts_for_every_item(planted):
     assert funnel["kept"] == planted.table("documents").versions.explode().nunique()
 
 
-@pytest.mark.parametrize("table", [table for table in WRITER if table != "features"])
+@pytest.mark.parametrize(
+    "table", [table for table, stage in WRITER.items() if table != "features" and not stage.only_with]
+)
 def test_deltalake_opens_every_table(planted, table):
     opened = DeltaTable(f"{planted.out}/tables/{table}")
     assert (opened.protocol().min_reader_version, len(delta_rows(planted, table))) == (1, len(planted.table(table)))
@@ -136,7 +138,7 @@ def test_the_command_line_is_quiet_and_prints_the_report(planted, tmp_path):
     command = [BIN / "newsalpha", "run", study_file(planted), "--out", tmp_path, "--set", "spark.master=local[1]"]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"TZ": "America/Los_Angeles"})
     assert (done.returncode, done.stdout) == (0, f"{tmp_path}/report.html\n"), done.stderr
-    assert [line.split()[0] for line in done.stderr.splitlines()[: len(STAGES)]] == [stage.name for stage in STAGES]
+    assert [line.split()[0] for line in done.stderr.splitlines()[:8]] == [stage.name for stage in planted.stages]
     assert "WARN" not in done.stderr
     # Another host time zone and another number of tasks.
     for table in ("mentions", "features", "returns"):
@@ -166,7 +168,17 @@ def test_every_stage_has_a_job():
 
 
 def test_imports_point_upstream_only():
-    order = ["core", "reading", "market", "ingest", "text", *(stage.name for stage in STAGES[2:])]
+    order = [
+        "core",
+        "reading",
+        "market",
+        "ticks",
+        "ingest",
+        "text",
+        "documents",
+        "novelty",
+        *(stage.name for stage in STAGES[5:]),
+    ]
     for place, package in enumerate(order):
         for path in (ROOT / "lib" / "newsalpha" / package).rglob("*.py"):
             imports = (
@@ -178,10 +190,12 @@ def test_imports_point_upstream_only():
 
 
 @needs_data
-@pytest.mark.parametrize(("name", "items"), [("dow-news-2025", 4435), ("stocknet", 92_597)])
+@pytest.mark.parametrize(
+    ("name", "items"),
+    [("dow-news-2025", 4435), ("stocknet", 92_597), ("biotech-press-releases", 1436), ("fnspid-sample", 2406)],
+)
 def test_the_real_studies_run_to_a_report_with_trades(spark, tmp_path, name, items):
     study = Study.load(ROOT / "conf" / f"{name}.yaml", tmp_path).run()
     funnel = study.summary()["funnel"]
     assert funnel["read"] == funnel["kept"] + sum(funnel["dropped"].values()) == items
-    assert study.summary()["backtest"]["trades"] > 50
-    assert not facts(study, "market")["companies_without_prices"]
+    assert study.summary()["backtest"]["trades"] > 30

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -66,6 +67,55 @@ def synth(
     from newsalpha.synth.write import write_synthetic
 
     typer.echo(write_synthetic(folder, items, signal, seed, months, companies))
+
+
+@app.command()
+def init(
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="[PATH]...", help="Folders or files of data. Default: this folder.")
+    ] = None,
+    study: Annotated[str | None, typer.Option(metavar="FILE", help="Default: study.yaml in the first folder.")] = None,
+    exchange: Annotated[str | None, typer.Option(help="Such as XNYS. Default: what the symbols suggest.")] = None,
+    timezone: Annotated[str | None, typer.Option(help="The zone of news times that carry none.")] = None,
+) -> None:
+    """Write a commented study file for the data in a folder."""
+    from newsalpha.setup.init import write_study
+
+    path, to_do = write_study(paths or ["."], study, exchange, timezone)
+    for line in to_do:
+        typer.echo(f"to do: {line}", err=True)
+    typer.echo(path)
+
+
+@app.command()
+def check(study: StudyFile, out: Out = None, assignments: Set = None) -> None:
+    """Say what is understood of every input, without starting Spark."""
+    from newsalpha.setup.check import check_study
+
+    for line in check_study(_load(study, out, assignments).settings):
+        typer.echo(line)
+
+
+@app.command()
+def collect(
+    folder: Annotated[str, typer.Argument(metavar="DIR")],
+    first: Annotated[datetime, typer.Option("--from", formats=["%Y-%m-%d"], metavar="DATE")],
+    last: Annotated[datetime, typer.Option("--to", formats=["%Y-%m-%d"], metavar="DATE")],
+    market: Annotated[str | None, typer.Option(help='Such as "Main Market, Stockholm".')] = None,
+    company: Annotated[str | None, typer.Option(help="The issuer's name, as the exchange writes it.")] = None,
+    delay: Annotated[float, typer.Option(min=0, help="Seconds between requests.")] = 1.0,
+    feed: Annotated[str | None, typer.Option(metavar="URL", help="Default: the exchange's.")] = None,
+) -> None:
+    """Download Nasdaq Nordic's disclosures. Run it again to resume."""
+    from newsalpha.core import storage
+    from newsalpha.ingest.collector import FEED, Collector
+
+    if last < first:
+        raise InputError("--to is before --from.")
+    filters = {key: value for key, value in (("market", market), ("company", company)) if value}
+    counts = Collector(storage.resolve(folder, "."), filters, delay, feed or FEED).collect(first.date(), last.date())
+    typer.echo(", ".join(f"{what}: {count:,}" for what, count in sorted(counts.items())), err=True)
+    typer.echo(f'- {{path: "{folder}/*/*.html", format: nordic, metadata: "{folder}/*/*.jsonl"}}')
 
 
 def _stage_command(stage: Stage) -> Callable[..., None]:

@@ -1,7 +1,7 @@
 """Every stage, declared once. The command line, `jobs/` and the skipping of what is current derive from this."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
 
@@ -18,6 +18,7 @@ class Stage:
     version: int  # raise it when the same inputs would give another result
     spark: bool = False
     shared: bool = False  # kept in the study's `store`, if it names one
+    only_with: str | None = None  # the key without which a study has no such stage
     reads_facts: bool = False  # the settings and counts in the manifests of all earlier stages
 
     def function(self) -> Callable[[Any], None]:
@@ -29,11 +30,22 @@ STAGES = (
     Stage(
         "market",
         "Read companies, membership, prices, index levels and rates.",
-        settings=("exchange", "companies", "membership", "prices", "index", "rates", "as_of"),
+        settings=("exchange", "companies", "membership", "prices", "index", "rates", "factors", "as_of"),
         reads=(),
-        writes=("sessions", "symbols", "companies", "membership", "prices", "index", "factors"),
+        writes=("sessions", "symbols", "companies", "membership", "prices", "index", "factors", "price_faults"),
         version=1,
         shared=True,
+    ),
+    Stage(
+        "ticks",
+        "Read ticks and bars.",
+        settings=("ticks",),
+        reads=("sessions",),
+        writes=("ticks",),
+        version=1,
+        spark=True,
+        shared=True,
+        only_with="ticks",
     ),
     Stage(
         "ingest",
@@ -46,20 +58,42 @@ STAGES = (
         shared=True,
     ),
     Stage(
+        "novelty",
+        "Score each story against the company's earlier ones.",
+        settings=("documents", "text", "novelty", "as_of", "shortcuts"),
+        reads=("stories", "sessions", "companies", "membership"),
+        writes=("story_words", "novelty"),
+        version=1,
+        spark=True,
+        shared=True,
+        only_with="novelty",
+    ),
+    Stage(
         "documents",
         "Filter, join and clean stories into documents.",
-        settings=("documents", "text", "as_of", "shortcuts"),
-        reads=("stories", "sessions", "companies", "membership"),
-        writes=("mentions", "documents"),
+        settings=("documents", "text", "novelty", "as_of", "shortcuts"),
+        reads=("stories", "sessions", "companies", "membership", "novelty"),
+        writes=("mentions", "documents", "issuers"),
         version=1,
         spark=True,
         shared=True,
     ),
     Stage(
+        "annotate",
+        "Run Spark NLP, or any Spark ML pipeline, on the documents.",
+        settings=("annotator",),
+        reads=("documents",),
+        writes=("annotations",),
+        version=1,
+        spark=True,
+        shared=True,
+        only_with="annotator",
+    ),
+    Stage(
         "labels",
         "Label each document with the returns around it.",
         settings=("labels",),
-        reads=("documents", "sessions", "prices", "index"),
+        reads=("documents", "sessions", "prices", "index", "factors"),
         writes=("labels",),
         version=1,
         spark=True,
@@ -69,7 +103,7 @@ STAGES = (
         "features",
         "Write the time-ordered shards that training reads.",
         settings=(),
-        reads=("documents", "labels"),
+        reads=("documents", "annotations", "labels"),
         writes=("features",),
         version=1,
         spark=True,
@@ -111,8 +145,16 @@ def stage_named(name: str) -> Stage:
     raise InputError(f"There is no stage '{name}'. {did_you_mean(name, (stage.name for stage in STAGES))}")
 
 
-def upstream(stage: Stage) -> list[Stage]:
-    """The stages that `stage` depends on, directly or not, in running order."""
-    direct = {WRITER[table] for table in stage.reads}
-    needed = direct.union(*(upstream(earlier) for earlier in direct))
-    return [earlier for earlier in STAGES if earlier in needed]
+def stages_of(settings: object) -> list[Stage]:
+    """The stages that a study has, each reading only the tables that the study has."""
+    present = [stage for stage in STAGES if not stage.only_with or getattr(settings, stage.only_with)]
+    return [
+        replace(stage, reads=tuple(table for table in stage.reads if WRITER[table] in present)) for stage in present
+    ]
+
+
+def upstream(stage: Stage, stages: Sequence[Stage]) -> list[Stage]:
+    """Those of `stages` that `stage` depends on, directly or not, in running order."""
+    direct = {earlier for earlier in stages if set(earlier.writes) & set(stage.reads)}
+    needed = direct.union(*(upstream(earlier, stages) for earlier in direct))
+    return [earlier for earlier in stages if earlier in needed]

@@ -14,7 +14,7 @@ from newsalpha.core.parts import digest_of
 from newsalpha.errors import InputError, did_you_mean
 from newsalpha.progress import Progress
 from newsalpha.settings import Settings
-from newsalpha.stages import STAGES, WRITER, Stage, stage_named, upstream
+from newsalpha.stages import WRITER, Stage, stage_named, stages_of, upstream
 from newsalpha.studyfile import load_settings
 
 if TYPE_CHECKING:
@@ -24,9 +24,13 @@ if TYPE_CHECKING:
     from newsalpha.train.logistic import Logistic
 
 
+_PATH_KEYS = ("path", "pipeline", "lemmatizer", "jar")
+
+
 class Study:
     def __init__(self, settings: Settings, out: str | os.PathLike[str]) -> None:
         self.settings = settings
+        self.stages = stages_of(settings)
         self.out = storage.resolve(os.fspath(out), os.getcwd())
 
     @classmethod
@@ -46,14 +50,14 @@ class Study:
 
     def run(self, until: str = "report", progress: bool = False) -> "Study":
         """Run every stage that is out of date, up to and including `until`."""
-        stages = STAGES[: STAGES.index(stage_named(until)) + 1]
+        stages = self.stages[: self.stages.index(self._stage(until)) + 1]
         self._run(stages, progress)
         return self
 
     def run_stage(self, name: str, progress: bool = False) -> "Study":
         """Run one stage on what the earlier ones have published. Their input files need not be on this machine."""
-        stage = stage_named(name)
-        for earlier in upstream(stage):
+        stage = self._stage(name)
+        for earlier in upstream(stage, self.stages):
             self._require_consistent(earlier)
         self._run([stage], progress)
         return self
@@ -62,12 +66,12 @@ class Study:
         """A published table as a pandas DataFrame. No JVM is started."""
         if name not in WRITER:
             raise InputError(f"There is no table '{name}'. {did_you_mean(name, WRITER)}")
-        frame: pd.DataFrame = self._published(WRITER[name]).read(name, columns).to_pandas()
+        frame: pd.DataFrame = self._published(self._stage(WRITER[name].name)).read(name, columns).to_pandas()
         return frame
 
     def summary(self) -> dict[str, Any]:
         """Every figure of the report."""
-        self._published(stage_named("report"))
+        self._published(self._stage("report"))
         summary: dict[str, Any] = json.loads(storage.read_bytes(storage.join(self.out, "summary.json")))
         return summary
 
@@ -75,11 +79,19 @@ class Study:
         """A fitted model; by default the headline model of the last fold."""
         from newsalpha.train.saving import load_model
 
-        chosen = self._published(stage_named("train")).manifest.facts["folds"][fold]
+        chosen = self._published(self._stage("train")).manifest.facts["folds"][fold]
         name = name or chosen["headline"]
         if name not in chosen["models"]:
             raise InputError(f"This study has no model '{name}'. {did_you_mean(name, chosen['models'])}")
         return load_model(storage.join(self.out, chosen["models"][name]["file"]))
+
+    def _stage(self, name: str) -> Stage:
+        for stage in self.stages:
+            if stage.name == name:
+                return stage
+        raise InputError(
+            f"This study has no stage '{name}', since its file has no key `{stage_named(name).only_with}`."
+        )
 
     def _run(self, stages: Sequence[Stage], show_progress: bool) -> None:
         if storage.is_local(self.out):
@@ -89,7 +101,7 @@ class Study:
                 raise InputError(f"{self.out}: cannot make the output folder: {error.strerror}.") from None
         with Progress(show_progress) as progress:
             for stage in stages:
-                published = {earlier.name: self._published(earlier) for earlier in upstream(stage)}
+                published = {earlier.name: self._published(earlier) for earlier in upstream(stage, self.stages)}
                 place = self._place(stage)
                 for table in stage.writes:
                     storage.link(Place(self.out, stage.name).folder(table), place.folder(table))
@@ -106,15 +118,26 @@ class Study:
                     context.publish()
 
     def _spark(self) -> "SparkSession":
+        from newsalpha.annotate import presets, saved
         from newsalpha.core import spark
 
-        own = {
-            key: str(value).lower() if isinstance(value, bool) else value for key, value in self.settings.spark.items()
-        }
-        options = storage.spark_options([self.settings.store or self.out])
-        options |= {key if key.startswith("spark.") else f"spark.{key}": value for key, value in own.items()}
+        annotator, options = self.settings.annotator, dict[str, str]()
+        own = {f"spark.{key.removeprefix('spark.')}": value for key, value in self.settings.spark.items()}
+        for more in (
+            storage.spark_options([self.settings.store or self.out]),
+            saved.spark_options(annotator) if annotator else {},
+            own,
+        ):
+            for key, value in more.items():
+                is_list = key in options and key in ("spark.jars", "spark.jars.packages")
+                options[key] = (
+                    f"{options[key]},{value}" if is_list else str(value).lower() if isinstance(value, bool) else value
+                )
         logs = self.out if storage.is_local(self.out) else tempfile.gettempdir()
-        return spark.start(options, os.path.join(logs, "spark.log"))
+        try:
+            return spark.start(options, os.path.join(logs, "spark.log"))
+        except spark.SparkDidNotStart as error:
+            raise presets.missing_jar() if "johnsnowlabs" in str(error) else error from None
 
     def _place(self, stage: Stage) -> Place:
         if not (stage.shared and self.settings.store):
@@ -122,9 +145,9 @@ class Study:
         # Named by settings and not by data, so that new files add to the same tables. Ingest is the exception: it is
         # shared by all studies with the same symbols, whatever their prices or membership.
         lineage = [
-            self._published(WRITER[table]).manifest.written[table].digest
+            self._published(self._stage(WRITER[table].name)).manifest.written[table].digest
             if table in ("symbols", "sessions")
-            else self._place(WRITER[table]).root
+            else self._place(self._stage(WRITER[table].name)).root
             for table in stage.reads
         ]
         name = f"{stage.name}-{digest_of(self.settings.dump(stage.settings), lineage)}"
@@ -143,7 +166,7 @@ class Study:
         manifest = self._published(stage).manifest
         same_settings = _without_paths(manifest.settings) == _without_paths(self.settings.dump(stage.settings))
         same_inputs = all(
-            self._published(WRITER[table]).manifest.written[table].digest == version.digest
+            self._published(self._stage(WRITER[table].name)).manifest.written[table].digest == version.digest
             for table, version in manifest.read.items()
         )
         if not (same_settings and same_inputs and manifest.logic_version == stage.version):
@@ -155,5 +178,5 @@ class Study:
 
 def _without_paths(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _without_paths(inner) for key, inner in value.items() if key != "path"}
+        return {key: _without_paths(inner) for key, inner in value.items() if key not in _PATH_KEYS}
     return [_without_paths(inner) for inner in value] if isinstance(value, list) else value

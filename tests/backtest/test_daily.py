@@ -149,6 +149,25 @@ def test_no_signal_no_trade():
 def test_the_bar_comes_from_validation_rows(settings, expected):
     scores = np.array([*np.linspace(0.1, 1, 10), -0.9, 0.75, 0.05, 0])
     parts = ["validation"] * 10 + ["test"] * 4
-    columns = {"fold": 0, "session": DAYS[0], "company": "A", "p_up": (1 + scores) / 2, "p_down": (1 - scores) / 2}
+    columns = {
+        "fold": 0,
+        "session": DAYS[0],
+        "company": list("ABCDEFGHIJKLMN"),
+        "p_up": (1 + scores) / 2,
+        "p_down": (1 - scores) / 2,
+    }
     signals = to_signals(pd.DataFrame({"score": scores, "part": parts, **columns}), Backtest(**settings))
     assert signals.strength.tolist() == pytest.approx(expected)
+
+
+def test_a_companys_stories_of_one_session_are_one_signal():
+    rows = {
+        "fold": 0,
+        "part": "test",
+        "session": DAYS[0],
+        "company": "A",
+        "score": [0.8, -0.2],
+        "p_up": [0.9, 0.3],
+        "p_down": [0.1, 0.5],
+    }
+    assert to_signals(pd.DataFrame(rows), Backtest(min_confidence=0.5)).strength.tolist() == pytest.approx([0.6])

@@ -2,8 +2,8 @@
 
     python -m tests.benchmarks.false_edges [STUDIES]
 
-Each seed is a new archive and market. To spare Spark's seconds on each, its stages are called in this process, and
-labels come from numpy (tests/labels shows that they agree). Costs are off, since they would hide false claims.
+Each seed is a new archive and market. To spare Spark's seconds on each, its stages are called in this process.
+Costs are off, since they would hide false claims.
 """
 
 import sys
@@ -12,14 +12,16 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from newsalpha import Study
 from newsalpha.backtest.daily import run_daily
 from newsalpha.backtest.market import Market
 from newsalpha.backtest.signals import to_signals
-from newsalpha.core.schemas import conform
+from newsalpha.core.schemas import conform, padded
 from newsalpha.documents.build import DocumentBuilder
 from newsalpha.ingest.archive import read_archive
+from newsalpha.labels.measures import Benchmarks, label_company
 from newsalpha.report.evaluation import evaluate
 from newsalpha.report.performance import performance
 from newsalpha.report.verdict import verdict
@@ -30,7 +32,7 @@ from newsalpha.train.protocol import train
 from tests.helpers import arrow_table, new_york
 
 
-def labelled_documents(study, world, folder):
+def labelled_documents(study, folder):
     wanted = frozenset(study.table("symbols").symbol)
     stories = pa.concat_tables(
         items.stories for path in folder.glob("archive/*") for items in read_archive(str(path), wanted)
@@ -38,14 +40,16 @@ def labelled_documents(study, world, folder):
     stories = conform(stories.append_column("source", pa.repeat("", len(stories))), "stories")
     market = arrow_table(study, "companies"), arrow_table(study, "membership")
     builder = DocumentBuilder(new_york(), *market, study.settings.documents, study.settings.text)
-    rows = builder.build(stories)[1].to_pandas(date_as_object=False).rename(columns={"text": "tokens"})
-    sessions, companies = np.searchsorted(world.days, rows.session.to_numpy()), rows.company.str[1:].astype(int)
-    abnormal = world.closes[1:] / world.closes[:-1] - (world.index[1:] / world.index[:-1])[:, None]
-    rows["forward_return"] = abnormal[sessions, companies]
-    rows["value"] = (abnormal[sessions - 1, companies] + rows.forward_return) / 2
-    rows["label"] = np.select([rows.value > 0.01, rows.value < -0.01], ["up", "down"], "stable")
-    rows["label_end"] = world.days[sessions + 1]
-    return conform(pa.Table.from_pandas(rows.dropna()), "features")
+    documents = builder.build(stories)[1]
+    benchmarks = Benchmarks.of(new_york(), arrow_table(study, "index"), arrow_table(study, "factors"))
+    prices, own = arrow_table(study, "prices"), [pc.field("company") == name for name in documents["company"].unique()]
+    labels = [
+        label_company(documents.filter(one), prices.filter(one), benchmarks, study.settings.labels) for one in own
+    ]
+    texts = documents.select(["document_id", "known_at", "text"]).rename_columns({"text": "tokens"})
+    return padded(
+        pa.concat_tables(labels).join(texts, "document_id").sort_by("document_id").sort_by("session"), "features"
+    )
 
 
 def outcome(seed):
@@ -57,7 +61,7 @@ def outcome(seed):
     with tempfile.TemporaryDirectory() as folder:
         study = Study.load(write_world(Path(folder), world)).run("market")
         training = train(
-            labelled_documents(study, world, Path(folder)), new_york(), study.settings.split, study.settings.models
+            labelled_documents(study, Path(folder)), new_york(), study.settings.split, study.settings.models
         )
         market = Market.of(
             new_york(), *(arrow_table(study, name) for name in ("companies", "prices", "index", "factors"))

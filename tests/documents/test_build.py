@@ -1,6 +1,8 @@
+import json
 import random
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -20,6 +22,7 @@ from tests.helpers import (
     item,
     new_york,
     put,
+    small_study,
 )
 
 
@@ -162,3 +165,25 @@ def test_neither_order_nor_batching_changes_a_document(planted, monkeypatch):
     pieces = [builder.build(some)[1] for some in builder.whole_sessions(batches)]
     assert len(pieces) > 10
     assert pa.concat_tables(pieces) == published("documents")
+
+
+def test_a_document_for_each_story(tmp_path):
+    items = [
+        ALERT,
+        item("2019-03-12T14:05", "Acme other"),
+        version("12T14:10", "first"),
+        item("2019-03-12T14:20", "Acme third"),
+    ]
+    assert list(run(tmp_path, items, unit="story")[0].values()) == ["alerted first", "", "third"]
+
+
+@pytest.mark.usefixtures("spark")
+def test_a_company_with_a_third_of_all_news_weighs_on_every_task_alike(tmp_path):
+    """Tasks get whole months, so the largest one is a month's news whoever it is about."""
+    items = [
+        item(f"2019-0{1 + n % 4}-15T15:00", f"Acme Widget {n}", rics=["WIDG.N" if n % 3 else "ACME.O"])
+        for n in range(600)
+    ]
+    study = small_study(tmp_path, {"archive/1": archive_text(items)}).run("documents")
+    parts = json.loads(Path(study.out, "manifests/documents.json").read_text())["written"]["mentions"]["parts"]
+    assert [part["rows"] for part in parts] == [150] * 4

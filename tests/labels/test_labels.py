@@ -1,96 +1,183 @@
+from datetime import datetime
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+import statsmodels.api as sm
 
-from newsalpha.labels.returns import classify, daily_labels, session_returns
+from newsalpha.core.schemas import CLASSES, padded
+from newsalpha.core.sessions import Sessions
+from newsalpha.labels.labelings import describe_labelings
+from newsalpha.labels.measures import Benchmarks, classify, label_company, session_returns
 from newsalpha.settings import Labels
-from tests.helpers import day, new_york, sessions_between
 
-DAYS = [day(session) for session in sessions_between("2019-01-02", "2019-12-31")]
-
-
-def levels(spark, closes_by_company):
-    rows = [
-        (company, DAYS[number], number, float(close))
-        for company, closes in closes_by_company.items()
-        for number, close in enumerate(closes)
-        if close is not None
-    ]
-    return spark.createDataFrame(rows, "company string, session date, number int, close double")
+STOCKHOLM = Sessions.of_exchange("XSTO")
+FIRST = int(STOCKHOLM.on_or_after(np.datetime64("2019-02-04")))  # a Monday
+FACTORS = ("market_excess", "smb", "smb5", "hml", "rmw", "cma")
 
 
-def label(spark, closes, index, number, **settings):
-    documents = spark.createDataFrame(
-        [(c, c, DAYS[number]) for c in closes], "document_id string, company string, session date"
-    )
-    labels = daily_labels(
-        documents, levels(spark, closes), levels(spark, {"": index}).drop("company"), Labels(**settings)
-    )
-    return {row.company: row for row in labels.collect()}
+def series(**columns):
+    frame = pd.DataFrame(columns, dtype=float).dropna()
+    return pa.table({"number": FIRST + frame.index.to_numpy(), **{name: frame[name] for name in columns}})
 
 
-def test_published_daily_returns(spark):
-    pairs = {"a": (87.15, 86.10), "b": (89.56, 87.91), "c": (2040.00, 1846.67)}
-    returns = {row.company: row["return"] for row in session_returns(levels(spark, pairs), ["company"]).collect()}
-    assert returns == pytest.approx({"a": -0.012048, "b": -0.018423, "c": -0.094770}, abs=1e-6)
-
-
-PUBLISHED = [
-    ((317.00, 303.54), {"WISE.ST": (36, 35.2, -0.022222, 0.020238), "SSM.ST": (12.85, 14.70, 0.143969, 0.186429)}),
-    (
-        (319.84, 317.00),
+def label(closes, index, place, known_at="2019-01-01T00:00Z", factors=None, **settings):
+    """The label of one document, whose session is the one of closes[place]."""
+    documents = pa.table(
         {
-            "SSM.ST": (10.70, 12.85, 0.200935, 0.209814),
-            "SKAb.ST": (237.7, 237.1, -0.002524, 0.006355),
-            "ADDTb.ST": (331, 324, -0.021148, -0.012269),
-        },
-    ),
-]
-
-
-@pytest.mark.parametrize(("index", "stocks"), PUBLISHED)
-@pytest.mark.parametrize(("baseline", "column"), [("none", 2), ("market", 3)])
-def test_published_plain_and_market_adjusted_returns(spark, index, stocks, baseline, column):
-    closes = {symbol: (row[0], row[0], row[1]) for symbol, row in stocks.items()}
-    labels = label(spark, closes, (index[0], *index), 1, baseline=baseline)
-    expected = {symbol: row[column] for symbol, row in stocks.items()}
-    assert {symbol: row.forward_return for symbol, row in labels.items()} == pytest.approx(expected, abs=1e-6)
+            "document_id": ["a"],
+            "company": ["a"],
+            "session": STOCKHOLM.days[[FIRST + place]],
+            "known_at": [datetime.fromisoformat(known_at)],
+        }
+    )
+    benchmarks = Benchmarks.of(
+        STOCKHOLM, series(close=index), padded(series(**factors or {"risk_free": []}), "factors")
+    )
+    return next(iter(label_company(documents, series(close=closes), benchmarks, Labels(**settings)).to_pylist()), None)
 
 
 @pytest.mark.parametrize(
-    ("threshold", "expected"),
-    [(0.01, ["down", "stable", "stable", "stable", "up", None]), (0, ["down", "down", "down", "up", "up", None])],
+    ("before", "after", "expected"),
+    [(87.15, 86.10, -0.012048), (89.56, 87.91, -0.018423), (2040.00, 1846.67, -0.094770)],
 )
-def test_the_threshold_itself_is_stable(spark, threshold, expected):
-    values = spark.createDataFrame(
-        [(v,) for v in (-0.0101, 99 / 100 - 1, 0.0, 101 / 100 - 1, 0.0101, None)], "value double"
+def test_published_daily_returns(before, after, expected):
+    assert session_returns(np.array([before, after]))[1] == pytest.approx(expected, abs=1e-6)
+    assert label([before, before, after], [1, 1, 1], 1)["forward_return"] == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("stock", "index", "plain", "adjusted"),
+    [
+        ((36, 35.2), (317.00, 303.54), -0.022222, 0.020238),
+        ((12.85, 14.70), (317.00, 303.54), 0.143969, 0.186429),
+        ((10.70, 12.85), (319.84, 317.00), 0.200935, 0.209814),
+        ((237.7, 237.1), (319.84, 317.00), -0.002524, 0.006355),
+        ((331, 324), (319.84, 317.00), -0.021148, -0.012269),
+    ],
+)
+def test_published_returns_around_the_event(stock, index, plain, adjusted):
+    row = label(stock, index, 1, "2019-02-05T08:30+01:00", window="event", baseline="jensen")
+    # With too little history, Jensen's alpha is the market-adjusted return.
+    assert (row["value_plain"], row["value_market"], row["value"]) == pytest.approx(
+        (plain, adjusted, adjusted), abs=1e-6
     )
-    assert [row[0] for row in values.select(classify(values.value, threshold)).collect()] == expected
+    assert row["forward_return"] is None
 
 
-def test_no_return_bridges_a_halt(spark):
-    closes = {"whole": (100, 104, 104), "halted before": (100, None, 104, 104), "halted after": (100, 104, None, 120)}
-    labels = label(spark, closes, (10, 10, 10, 10), 1)
-    assert [(row.company, row.value, row.label, row.label_end) for row in labels.values()] == [
-        ("whole", pytest.approx(0.02), "up", DAYS[2])
-    ]
+@pytest.mark.parametrize(("clock", "value"), [("17:29:59", 0.1), ("17:30:00", 0.5)])
+def test_a_close_at_the_very_instant_counts_as_before(clock, value):
+    row = label([100, 110, 165, 132], [1] * 4, 2, f"2019-02-05T{clock}+01:00", window="event")
+    assert (row["value"], row["forward_return"], row["label_end"]) == (
+        pytest.approx(value),
+        pytest.approx(-0.2),
+        STOCKHOLM.days[FIRST + 3],
+    )
 
 
-def test_the_rolling_mean_ends_before_the_news(spark):
-    returns = np.array([0.0, *[0.05] * 10, *[0.001] * 100, 0.03, -0.01])
-    [row] = label(spark, {"a": 100 * np.cumprod(1 + returns)}, [1], 111, baseline="rolling_mean").values()
-    assert (row.value, row.forward_return) == pytest.approx((0.009, -0.011))
+@pytest.mark.parametrize(
+    ("settings", "value", "end"),
+    [
+        ({}, 0.015, 2),
+        ({"horizon": 2}, 0.02, 3),
+        ({"window": "forward"}, 0.02, 2),
+        ({"window": "forward", "horizon": 3}, 0.09, 4),
+    ],
+)
+def test_windows_and_horizons(settings, value, end):
+    row = label(np.cumprod([100, 1.01, 1.02, 1.03, 1.04]), [1] * 5, 1, **settings)
+    assert (row["value"], row["forward_return"], row["label_end"]) == (
+        pytest.approx(value),
+        pytest.approx(0.02),
+        STOCKHOLM.days[FIRST + end],
+    )
+
+
+@pytest.mark.parametrize(("threshold", "expected"), [(0.01, [0, 1, 1, 1, 2, -1]), (0, [0, 0, 0, 2, 2, -1])])
+def test_the_threshold_itself_is_stable(threshold, expected):
+    assert classify(np.array([-0.0101, 99 / 100 - 1, 0, 101 / 100 - 1, 0.0101, np.nan]), threshold).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("closes", "index", "place"),
+    [
+        ([100, None, 104, 104], [1] * 4, 2),
+        ([100, 104, None, 120], [1] * 4, 1),
+        ([100, 104, 104], [1, 1, None, 1], 1),
+        ([100, 104], [1] * 9, 1),
+        ([100, 104, 105], [1] * 9, 6),
+        ([None, None, 104, 105, 106], [1] * 9, 0),
+        ([], [1] * 9, 1),
+    ],
+    ids=["halt before", "halt after", "no index", "last price", "long delisted", "not yet listed", "never priced"],
+)
+def test_a_missing_close_means_no_label(closes, index, place):
+    assert label(closes, index, place) is None
+
+
+def test_every_measure_agrees_with_statsmodels():
+    rng, t = np.random.default_rng(0), 300
+    factors = pd.DataFrame(rng.normal(0, 0.01, (302, 6)), columns=FACTORS).assign(risk_free=rng.uniform(0, 2e-4, 302))
+    market = factors.market_excess + rng.normal(0, 0.002, 302)
+    returns = factors[list(FACTORS)] @ [1.2, 0.5, 0.1, -0.3, 0.2, 0.1] + rng.normal(0.001, 0.01, 302)
+    closes = np.cumprod(1 + returns).mask(returns.index == 280)
+    returns, excess = closes.pct_change(), closes.pct_change() - factors.risk_free
+
+    def residual(regressors, sessions):
+        slopes = (
+            sm.OLS(excess[t - sessions : t], sm.add_constant(regressors[t - sessions : t]), missing="drop")
+            .fit()
+            .params[1:]
+        )
+        return (excess - regressors @ slopes)[t:]
+
+    expected = {
+        "plain": returns[t:],
+        "rolling_mean": returns[t:] - returns[t - 100 : t].mean(),
+        "market": (returns - market)[t:],
+        "jensen": residual((market - factors.risk_free).to_frame(), 60),
+        "ff3": residual(factors[["market_excess", "smb", "hml"]], 250),
+        "ff5": residual(factors[["market_excess", "smb5", "hml", "rmw", "cma"]], 250),
+    }
+    for measure, abnormal in expected.items():
+        row = label(closes, np.cumprod(1 + market), t, factors=dict(factors), baseline=measure)
+        assert (row["value"], row["forward_return"]) == pytest.approx((abnormal.mean(), abnormal[t + 1]), abs=1e-10)
+        assert {name: row[f"value_{name}"] for name in expected} == pytest.approx(
+            {k: v.mean() for k, v in expected.items()}, abs=1e-10
+        )
+
+    scaled = label(closes, np.cumprod(1 + market), t, scale="volatility", window="forward")
+    assert scaled["value"] == pytest.approx(expected["market"][t + 1] / returns[t - 60 : t].std())
+
+
+def test_shares_and_transitions_agree_with_pandas():
+    values = pd.DataFrame(np.random.default_rng(0).normal(0, 0.02, (500, 2)), columns=["value_plain", "value_market"])
+    table = padded(pa.Table.from_pandas(values), "labels")
+    described = describe_labelings([table[:200], table[200:]], [0.005, 0.02])
+    classes = values.apply(pd.cut, bins=[-1, -0.02, 0.02, 1], labels=CLASSES)
+    assert described["transitions"][1] == {
+        "from": "plain",
+        "to": "market",
+        "threshold": 0.02,
+        "counts": pd.crosstab(classes.value_plain, classes.value_market).to_numpy().tolist(),
+    }
+    assert described["shares"][3] == {
+        "measure": "market",
+        "threshold": 0.02,
+        "documents": 500,
+        **classes.value_market.value_counts(normalize=True),
+    }
 
 
 def test_the_stage_agrees_with_pandas(planted):
     prices = planted.table("prices").pivot(index="session", columns="company", values="close")
     abnormal = prices.pct_change().sub(planted.table("index").set_index("session").close.pct_change(), axis=0)
-    assert len(new_york().days[(new_york().days >= prices.index[0]) & (new_york().days <= prices.index[-1])]) == len(
-        prices
-    )
     expected = pd.DataFrame(
         {"value": ((abnormal + abnormal.shift(-1)) / 2).stack(), "forward_return": abnormal.shift(-1).stack()}
     )
     expected = planted.table("documents", ["session", "company"]).join(expected, on=["session", "company"]).dropna()
-    found = planted.table("labels", list(expected.columns))
-    pd.testing.assert_frame_equal(found, expected.reset_index(drop=True), atol=1e-12)
+    pd.testing.assert_frame_equal(
+        planted.table("labels", list(expected.columns)), expected.reset_index(drop=True), atol=1e-12
+    )
+    assert len(planted.summary()["labelings"]["shares"]) == 4 * 9

@@ -86,9 +86,26 @@ def test_a_fault_names_the_file_and_the_cause(tmp_path, text, message):
 
 
 def test_options_settle_what_is_ambiguous(tmp_path):
-    path = put(tmp_path / "prices.csv", "dag;symbol;kurs\n01/02/2019;Å;1,234\n".encode("cp1252"))
+    path = put(tmp_path / "prices.csv", "dag\tsymbol\tkurs\n01/02/2019\tÅ\t1,234\n".encode("cp1252"))
     options = {"date_order": "dmy", "decimal": ",", "encoding": "cp1252", "columns": {"date": "dag", "close": "kurs"}}
     assert read(path, **options) == (["2019-02-01"], ["Å"], [1.234])
+
+
+@pytest.mark.parametrize(
+    ("separator", "cells", "values"),
+    [
+        ("\t", ["-0,360", "1,250"], [-0.36, 1.25]),
+        ("\t", ["0.360", "1,250"], [0.36, 1250]),
+        ("\t", ["1.250", "2,5"], [1250, 2.5]),
+        ("\t", ["1,250", "1,000,000"], [1250, 1e6]),
+        (";", ["1,250", "2,375"], [1.25, 2.375]),
+    ],
+)
+def test_one_number_settles_the_decimal_mark_for_all(tmp_path, separator, cells, values):
+    text = "".join(
+        f"{first}{separator}{second}\n" for first, second in [("date", "close"), *(("2019-03-12", c) for c in cells)]
+    )
+    assert read(put(tmp_path / "prices.csv", text))[2] == values
 
 
 def test_missing_values_are_never_zero(tmp_path):

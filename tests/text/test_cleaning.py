@@ -70,6 +70,18 @@ def test_boilerplate_goes_and_the_news_stays():
     )
 
 
+def test_a_name_in_angle_brackets_is_no_ric():
+    assert boilerplate.strip_bodies(pa.array(["<Maserati> <SKAb.ST><CLc1><.SPX>"]))[0].as_py() == "<Maserati>"
+
+
 def test_headline_tags_stack():
     headlines = pa.array(["RPT-UPDATE 2-Acme's profit - a record", "CORRECTED-BRIEF-Acme <ACME.O>", "UPDATE on sales"])
     assert boilerplate.strip_headlines(headlines).to_pylist() == ["Acme's profit - a record", "Acme", "UPDATE on sales"]
+
+
+def test_users_can_drop_and_keep_words():
+    assert clean("the Said profit", drop_words=["said"], keep_words=["The"]) == "the profit"
+
+
+def test_a_language_without_lists_keeps_its_words_and_can_be_stemmed():
+    assert clean("die Gewinne steigen", language="de", stem=True) == "die gewinn steig"

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from newsalpha.core.sessions import Sessions
+from newsalpha.labels.measures import by_session
 from newsalpha.market.identifiers import Identifiers
 
 
@@ -28,11 +29,6 @@ class Market:
         first, end = numbers.min(), min(numbers.max(), index["number"].to_numpy().max()) + 1
         days = sessions.days[first:end]
 
-        def by_session(table: pa.Table, column: str) -> np.ndarray:
-            values = np.full(len(sessions), np.nan)
-            values[table["number"].to_numpy()] = table[column].to_numpy()
-            return values[first:end]
-
         closes = np.full((numbers.max() + 1 - first, len(identifiers.companies)), np.nan)
         closes[numbers - first, identifiers.numbers(prices["company"])] = prices["close"].to_numpy()
         is_listed = np.zeros((len(days), len(identifiers.companies)), bool)
@@ -42,8 +38,15 @@ class Market:
         )
         for company, start, stop in zip(identifiers.owner[:-1], *spans, strict=True):
             is_listed[start:stop, company] = True
-        risk_free = np.nan_to_num(by_session(factors, "risk_free"))
-        return cls(days, identifiers, closes[: len(days)], is_listed, by_session(index, "close"), risk_free)
+        risk_free = np.nan_to_num(by_session(factors, "risk_free", len(sessions))[first:end])
+        return cls(
+            days,
+            identifiers,
+            closes[: len(days)],
+            is_listed,
+            by_session(index, "close", len(sessions))[first:end],
+            risk_free,
+        )
 
 
 def held_returns(levels: np.ndarray) -> np.ndarray:

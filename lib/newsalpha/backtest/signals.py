@@ -8,6 +8,9 @@ from newsalpha.settings import Backtest
 
 def to_signals(predictions: pd.DataFrame, settings: Backtest) -> pd.DataFrame:
     """The test rows that pass the bar, as `session`, `company` and a signed `strength`."""
+    # Several stories of one company in a session are one signal.
+    keys = ["fold", "part", "session", "company"]
+    predictions = predictions.groupby(keys, as_index=False, sort=False)[["score", "p_up", "p_down"]].mean()
     if settings.min_confidence is not None:
         strength = np.sign(predictions.score) * np.maximum(predictions.p_up, predictions.p_down)
         bar = pd.Series(settings.min_confidence, predictions.index)

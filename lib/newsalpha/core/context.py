@@ -94,11 +94,22 @@ class Context:
         done = {part.key for part in kept}
         return {key: digest for key, digest in digests.items() if key not in done}
 
+    def months_due(self, table: str, shared_digest: str) -> tuple[dict[str, str], list[Part]]:
+        """For a stage that follows `table` month by month: the months left to do, and that table's parts for them."""
+        months = self.parts_by_key(table)
+        due = self.keep_current(
+            {key: digest_of(shared_digest, [p.digest for p in parts]) for key, parts in months.items()}
+        )
+        return due, [part for month in due for part in months[month]]
+
     def add(self, parts: Iterable[Part]) -> None:
         self._parts += parts
 
     def written(self, table: str) -> list[Part]:
         return sorted((part for part in self._parts if part.table == table), key=lambda part: part.key)
+
+    def written_paths(self, table: str) -> list[str]:
+        return [storage.join(self.outputs.place.folder(table), part.name) for part in self.written(table)]
 
     def write(self, table: str, rows: pa.Table) -> None:
         """Replace a whole table with rows that are on the driver."""

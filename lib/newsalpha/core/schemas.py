@@ -14,6 +14,15 @@ REAL = pa.float64()
 FLAG = pa.bool_()
 
 CLASSES = ("down", "stable", "up")
+MEASURES = ("plain", "rolling_mean", "market", "jensen", "ff3", "ff5")
+_LABEL = {
+    "value": REAL,
+    "forward_return": REAL,
+    "label": TEXT,
+    "label_end": DATE,
+    **{f"value_{measure}": REAL for measure in MEASURES},
+}
+_ANNOTATIONS = {"sentences": TEXTS, "entities": TEXTS, "embedding": pa.list_(pa.float32())}
 
 
 def _schema(**columns: pa.DataType) -> pa.Schema:
@@ -34,7 +43,22 @@ SCHEMAS = {
         last_day=DATE,
     ),
     "membership": _schema(company=TEXT, joined_on=DATE, left_on=DATE),
-    "prices": _schema(company=TEXT, session=DATE, number=INTEGER, close=REAL, open=REAL, volume=REAL),
+    "prices": _schema(
+        company=TEXT, session=DATE, number=INTEGER, close=REAL, open=REAL, volume=REAL, traded_close=REAL, symbol=TEXT
+    ),
+    "price_faults": _schema(company=TEXT, session=DATE, fault=TEXT, size=REAL),
+    "ticks": _schema(
+        symbol=TEXT,
+        known_at=INSTANT,
+        starts_at=INSTANT,
+        price=REAL,
+        open=REAL,
+        bid=REAL,
+        ask=REAL,
+        volume=REAL,
+        source=TEXT,
+        position=COUNT,
+    ),
     "index": _schema(session=DATE, number=INTEGER, close=REAL, open=REAL),
     # What each session earned. The factors are null unless the study names a file of them.
     "factors": _schema(
@@ -43,6 +67,7 @@ SCHEMAS = {
         risk_free=REAL,
         market_excess=REAL,
         smb=REAL,
+        smb5=REAL,
         hml=REAL,
         rmw=REAL,
         cma=REAL,
@@ -57,6 +82,7 @@ SCHEMAS = {
         known_at=INSTANT,
         language=TEXT,
         symbols=TEXTS,
+        issuer=TEXT,
         topics=TEXTS,
         headline=TEXT,
         body=TEXT,
@@ -73,6 +99,7 @@ SCHEMAS = {
         read=COUNT,
         stored=COUNT,
         skipped=COUNT,
+        filtered=COUNT,
         broken=COUNT,
         first_fault=TEXT,
     ),
@@ -84,11 +111,16 @@ SCHEMAS = {
         known_at=INSTANT,
         session=DATE,
         company=TEXT,
+        issuer=TEXT,
         name_density=REAL,
         reason=TEXT,
         decides_item=FLAG,
         document_id=TEXT,
     ),
+    "issuers": _schema(issuer=TEXT, items=COUNT, status=TEXT, company=TEXT, candidate=TEXT, similarity=REAL),
+    "story_words": _schema(story_id=TEXT, company=TEXT, session=DATE, known_at=INSTANT, words=pa.list_(INTEGER)),
+    "novelty": _schema(story_id=TEXT, company=TEXT, session=DATE, known_at=INSTANT, novelty=REAL, staleness=REAL),
+    "annotations": _schema(document_id=TEXT, session=DATE, tokens=TEXT, **_ANNOTATIONS),
     "documents": _schema(
         document_id=TEXT,
         company=TEXT,
@@ -99,9 +131,7 @@ SCHEMAS = {
         headlines=TEXTS,
         versions=TEXTS,
     ),
-    "labels": _schema(
-        document_id=TEXT, company=TEXT, session=DATE, value=REAL, forward_return=REAL, label=TEXT, label_end=DATE
-    ),
+    "labels": _schema(document_id=TEXT, company=TEXT, session=DATE, **_LABEL),
     "features": _schema(
         document_id=TEXT,
         company=TEXT,
@@ -109,10 +139,8 @@ SCHEMAS = {
         known_at=INSTANT,
         tokens=TEXT,
         readable=TEXT,
-        value=REAL,
-        forward_return=REAL,
-        label=TEXT,
-        label_end=DATE,
+        **_ANNOTATIONS,
+        **_LABEL,
     ),
     "predictions": _schema(
         model=TEXT,
@@ -147,7 +175,7 @@ SCHEMAS = {
 }
 
 # Each data file of these tables holds one month of sessions, and the tables are replaced month by month.
-BY_MONTH = ("mentions", "documents", "labels", "features")
+BY_MONTH = ("story_words", "novelty", "mentions", "documents", "annotations", "labels", "features")
 
 
 def conform(rows: pa.Table, table: str) -> pa.Table:

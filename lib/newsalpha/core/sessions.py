@@ -80,10 +80,12 @@ class Sessions:
         """How many sessions had closed at `instant`; all of them without one."""
         return len(self) if instant is None else int(np.searchsorted(self.closes, to_micros(instant), side="right"))
 
+    def local_times(self, instants: pa.Array) -> pa.Array:
+        """The time on the exchange's own clock."""
+        return pc.local_timestamp(instants.cast(pa.timestamp("us", tz=self.zone)))
+
     def local_days(self, instants: pa.Array) -> np.ndarray:
-        """The date on the exchange's own clock."""
-        local = pc.local_timestamp(instants.cast(pa.timestamp("us", tz=self.zone)))
-        return np.asarray(local.cast(DATE).to_numpy(zero_copy_only=False))
+        return np.asarray(self.local_times(instants).cast(DATE).to_numpy(zero_copy_only=False))
 
     def month_starts(self) -> tuple[list[str], np.ndarray]:
         """Each month, as `2019-03`, and the number of its first session."""

@@ -1,6 +1,7 @@
 """Starting Spark, and the two ways in which stages use it: a task per job, and a stream of Arrow batches per month."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,7 +10,10 @@ from typing import Any, TypeVar
 
 import msgspec
 import pyarrow as pa
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
 from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from newsalpha.core import storage
@@ -33,6 +37,10 @@ _ALWAYS = {
 }
 
 
+class SparkDidNotStart(InputError):
+    pass
+
+
 def start(options: dict[str, str], log_path: str) -> SparkSession:
     """The running session, the one that spark-submit prepared, or a new local one whose output goes to a log."""
     session = SparkSession.getActiveSession()
@@ -46,8 +54,15 @@ def start(options: dict[str, str], log_path: str) -> SparkSession:
             os.environ["JAVA_HOME"] = str(require_java_home())
             os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
             builder.config(map={**_launch_defaults(options.get("spark.master", "local[*]")), **options})
-            with _stderr_to(log_path):
-                session = builder.getOrCreate()
+            try:
+                with _output_to(log_path):
+                    session = builder.getOrCreate()
+            except (PySparkException, Py4JError):
+                lines = Path(log_path).read_text(errors="replace").splitlines()
+                cause = next((line.strip() for line in lines if re.search("Exception|Error", line)), "")
+                raise SparkDidNotStart(
+                    f"Spark did not start: {cause[:300]} (all of its output is in {log_path})."
+                ) from None
     for key, value in _ALWAYS.items():
         session.conf.set(key, value)
     return session
@@ -72,18 +87,21 @@ def _launch_defaults(master: str) -> dict[str, str]:
 
 
 @contextmanager
-def _stderr_to(path: str) -> Iterator[None]:
-    """The JVM and its Python workers inherit this descriptor, and keep it once ours is restored."""
+def _output_to(path: str) -> Iterator[None]:
+    """The JVM and its Python workers inherit these descriptors, and keep them once ours are restored."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
+    sys.stdout.flush()
     sys.stderr.flush()
-    original = os.dup(2)
+    originals = {number: os.dup(number) for number in (1, 2)}
     with open(path, "wb") as log:
-        os.dup2(log.fileno(), 2)
+        for number in originals:
+            os.dup2(log.fileno(), number)
     try:
         yield
     finally:
-        os.dup2(original, 2)
-        os.close(original)
+        for number, original in originals.items():
+            os.dup2(original, number)
+            os.close(original)
 
 
 def task_progress() -> tuple[int, int]:
@@ -157,6 +175,21 @@ def write_by_month(
     ordered = rows.repartitionById(tasks, month.cast("int")).sortWithinPartitions(*order)
     written: list[Any] = ordered.mapInArrow(run_task, "parts binary").collect()
     return [part for row in written for part in msgspec.json.decode(row.parts, type=list[Part])]
+
+
+def write_table(context: Context, table: str, rows: DataFrame, digests: dict[str, str], tasks: int) -> None:
+    """Write rows that have a `session` and a `document_id` as these months of a table."""
+    outputs = context.outputs
+
+    def write(batches: Iterator[pa.Table]) -> list[Part]:
+        writer = outputs.months(table, digests)
+        for batch in batches:
+            writer.write(batch)
+        return writer.close()
+
+    context.add(
+        write_by_month(rows, F.year("session") * 12 + F.month("session"), ["session", "document_id"], tasks, write)
+    )
 
 
 def task_count(spark: SparkSession, parts: Sequence[Part], months: int) -> int:

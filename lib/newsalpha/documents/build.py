@@ -1,6 +1,6 @@
 """Building documents: one function on Arrow tables, which needs no Spark."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,12 +12,14 @@ from newsalpha.core.parts import BATCH_BYTES
 from newsalpha.core.schemas import SCHEMAS, conform
 from newsalpha.core.sessions import Sessions, micros, session_numbers, to_micros
 from newsalpha.documents import versions
+from newsalpha.documents.issuers import Issuers
 from newsalpha.documents.reasons import CODES, KEPT, REASONS
 from newsalpha.documents.versions import group_max, group_numbers, is_first, is_kind
 from newsalpha.ingest.items import TAKE, WITHDRAWAL
 from newsalpha.market.identifiers import Identifiers
 from newsalpha.market.membership import member_spells
 from newsalpha.market.symbols import names_a_company, root_of
+from newsalpha.reading.cells import Cells
 from newsalpha.settings import Documents, Text
 from newsalpha.text import boilerplate
 from newsalpha.text.cleaning import Cleaner
@@ -46,6 +48,10 @@ class _Mentions:
         self.reason[rows] = np.minimum(self.reason[rows], CODES[reason])
 
 
+def _joined(*columns: pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise(*(column.cast(pa.string()) for column in columns), ":")
+
+
 class DocumentBuilder:
     def __init__(
         self,
@@ -56,11 +62,13 @@ class DocumentBuilder:
         text: Text,
         as_of: datetime | None = None,
         ignore_clock: bool = False,
+        overrides: Sequence[Cells] = (),
     ) -> None:
         self.sessions, self.settings, self.text, self.as_of = sessions, settings, text, as_of
         self.cutoffs = sessions.day_ends() if ignore_clock else sessions.cutoffs(settings.cutoff_minutes)
         self.identifiers = Identifiers(companies)
         self.members = member_spells(membership, self.identifiers)
+        self.issuers = Issuers(self.identifiers, overrides)
         self.names = Names(companies)
         self.cleaner = Cleaner(text)
 
@@ -80,8 +88,11 @@ class DocumentBuilder:
         if len(waiting):
             yield waiting
 
-    def build(self, table: pa.Table) -> tuple[pa.Table, pa.Table]:
-        """The mentions and the documents, by session, of all the story versions of some sessions."""
+    def build(self, table: pa.Table, stale: pa.Table | None = None) -> tuple[pa.Table, pa.Table]:
+        """The mentions and the documents, by session, of all the story versions of some sessions.
+
+        `stale` holds rows of the novelty table whose stories are to be left out.
+        """
         table = table.append_column("number", pa.array(self.session_of(micros(table["known_at"]))))
         table = table.sort_by([(column, "ascending") for column in versions.ISSUE_ORDER])
         stories = {name: table[name].combine_chunks() for name in table.column_names}
@@ -94,14 +105,21 @@ class DocumentBuilder:
         story_groups = self._resolve_versions(stories, mentions)
         mentions.drop("too_many_companies", tagged_companies[mentions.item] > self.settings.max_companies)
         self._judge_relevance(stories, mentions, story_groups)
-        documents, document_ids = self._assemble(stories, mentions)
+        if stale:
+            companies = self.identifiers.names(mentions.company)
+            keys = _joined(companies, stories["session"].take(mentions.item), stories["story_id"].take(mentions.item))
+            mentions.drop(
+                "stale", np.asarray(pc.is_in(keys, _joined(stale["company"], stale["session"], stale["story_id"])))
+            )
+        documents, document_ids = self._assemble(stories, mentions, story_groups)
         return self._mention_table(stories, mentions, document_ids), documents
 
     def _tag(self, stories: Stories) -> tuple[_Mentions, np.ndarray]:
         """Also returns how many companies each item is tagged with, in the study or not."""
         count = len(stories["symbols"])
         symbols, items = stories["symbols"].flatten(), pc.list_parent_indices(stories["symbols"]).to_numpy()
-        written_on = self.sessions.local_days(stories["known_at"])[items]
+        local_days = self.sessions.local_days(stories["known_at"])
+        written_on = local_days[items]
         # Over a weekend on which a symbol changes, either the old or the new one may be in use.
         nearest = np.asarray(stories["session"])[items], self.sessions.days[self.sessions.on_or_before(written_on)]
         listings = self.identifiers.listing_on(symbols, written_on, *nearest)
@@ -112,6 +130,10 @@ class DocumentBuilder:
         counted = is_first(group_numbers(items, roots_tagged)) & np.asarray(roots_tagged.is_valid())
         tagged_companies = np.bincount(items[counted], minlength=count)
 
+        named = np.flatnonzero(stories["issuer"].is_valid())
+        issuers = self.issuers.companies(stories["issuer"].take(named))
+        items = np.append(items, named)
+        listings = np.append(listings, self.identifiers.listing_of_company(issuers, local_days[named]))
         items, listings = items[listings >= 0], listings[listings >= 0]
         untagged = np.setdiff1d(np.arange(count), items)
         items, listings = np.append(items, untagged), np.append(listings, np.full(len(untagged), -1))
@@ -120,6 +142,7 @@ class DocumentBuilder:
         mentions = _Mentions(
             items[rows], listings[rows], companies[rows], np.full(len(rows), KEPT), np.full(len(rows), np.nan)
         )
+        mentions.drop("unmatched_name", np.isin(mentions.item, named[issuers < 0]))
         mentions.drop("unlisted_symbol", mentions.company < 0)
         return mentions, tagged_companies
 
@@ -160,6 +183,7 @@ class DocumentBuilder:
         if self.settings.relevance == "tags":
             return
         live = mentions.live
+        live = live[np.asarray(stories["issuer"].is_null())[mentions.item[live]]]  # a company's own release is about it
         items, texts = np.unique(mentions.item[live], return_inverse=True)
         in_headline = (
             self.names.find(split_words(stories["headline"].take(items)), texts, mentions.listing[live])[0] > 0
@@ -187,7 +211,7 @@ class DocumentBuilder:
             headlines, bodies = pc.if_else(is_notice, "", headlines), boilerplate.strip_imbalance_lines(bodies)
         return pc.utf8_trim_whitespace(pc.binary_join_element_wise(headlines, bodies, "\n")).cast(pa.large_string())
 
-    def _assemble(self, stories: Stories, mentions: _Mentions) -> tuple[pa.Table, pa.Array]:
+    def _assemble(self, stories: Stories, mentions: _Mentions, story_groups: np.ndarray) -> tuple[pa.Table, pa.Array]:
         """The documents, and each mention's document id."""
         live = mentions.live
         items, texts = np.unique(mentions.item[live], return_inverse=True)
@@ -199,6 +223,8 @@ class DocumentBuilder:
         keys = (
             stories["number"].to_numpy()[mentions.item[live]] * len(self.identifiers.companies) + mentions.company[live]
         )
+        if self.settings.unit == "story":
+            keys = keys * len(story_groups) + story_groups[live]
         order = np.argsort(keys, kind="stable")
         live, texts, items = live[order], texts[order], mentions.item[live[order]]
         starts, document_of = np.unique(keys[order], return_index=True, return_inverse=True)[1:]
@@ -211,7 +237,9 @@ class DocumentBuilder:
             self.identifiers.names(mentions.company[live[starts]]),
             stories["session"].take(items[starts]),
         )
-        ids = pc.binary_join_element_wise(companies, sessions.cast(pa.string()), ":")
+        ids = _joined(
+            companies, sessions, *([stories["story_id"].take(items[starts])] if self.settings.unit == "story" else [])
+        )
         joined = pc.binary_join(per_document(readable.take(texts)), pa.scalar("\n\n", pa.large_string()))
         documents = {
             "document_id": ids,
@@ -231,7 +259,7 @@ class DocumentBuilder:
         # An item is counted once: under the first of its mentions that got furthest.
         is_furthest = mentions.reason == group_max(mentions.item, mentions.reason)
         decides = is_furthest & is_first(group_numbers(mentions.item, is_furthest))
-        copied = ("source", "position", "story_id", "version_id", "known_at", "session")
+        copied = ("source", "position", "story_id", "version_id", "known_at", "session", "issuer")
         columns = {name: stories[name].take(mentions.item) for name in copied} | {
             "company": self.identifiers.names(mentions.company),
             "name_density": pa.array(mentions.density, from_pandas=True),

@@ -2,11 +2,13 @@
 
 REASONS = {
     "broken": "could not be read (see the rejects table)",
+    "filtered_out": "is left out by the input's row filter",
     "no_wanted_symbol": "names no symbol of the companies file",
     "after_as_of": "became known after as_of",
     "outside_calendar": "lies outside the exchange's calendar",
     "withdrawal": "is a notice that withdraws a story",
     "other_language": "is in another language",
+    "unmatched_name": "has an issuer that matches no company (see the issuers table)",
     "unlisted_symbol": "names a symbol that stood for no listed company on that day",
     "not_in_index": "is about a company outside the index on that session",
     "duplicate": "was delivered twice",
@@ -14,6 +16,7 @@ REASONS = {
     "replaced": "was replaced by a later version before the cut-off",
     "too_many_companies": "is tagged with too many companies",
     "not_relevant": "hardly mentions the company",
+    "stale": "repeats the company's earlier news",
     "no_text": "holds nothing but boilerplate or an order imbalance",
 }
 CODES = {reason: code for code, reason in enumerate(REASONS)}

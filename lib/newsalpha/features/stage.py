@@ -12,50 +12,51 @@ from newsalpha.core.context import Context, Outputs
 from newsalpha.core.parts import Part, digest_of, read_parts, stream_part
 from newsalpha.core.schemas import SCHEMAS
 
+_FROM_DOCUMENTS = ("document_id", "company", "session", "known_at", "text", "readable")
+
 
 @dataclass(frozen=True)
 class _Shard:
     month: str
     digest: str
-    documents: list[str]
-    labels: list[str]
+    paths: dict[str, list[str]]  # by table
     size: int
 
 
 def run(context: Context) -> None:
-    documents, labels = context.parts_by_key("documents"), context.parts_by_key("labels")
+    tables = {table: context.parts_by_key(table) for table in context.stage.reads}
+    parts = {month: {table: found.get(month, []) for table, found in tables.items()} for month in tables["documents"]}
     digests = {
-        month: digest_of(context.digest(), [part.digest for part in parts + labels.get(month, [])])
-        for month, parts in documents.items()
+        month: digest_of(context.digest(), [p.digest for some in found.values() for p in some])
+        for month, found in parts.items()
     }
     shards = [
         _Shard(
             month,
             digest,
-            documents=[context.source("documents").path(part) for part in documents[month]],
-            labels=[context.source("labels").path(part) for part in labels.get(month, [])],
-            size=sum(part.size for part in documents[month]),
+            paths={table: list(map(context.source(table).path, some)) for table, some in parts[month].items()},
+            size=sum(part.size for part in parts[month]["documents"]),
         )
         for month, digest in context.keep_current(digests).items()
     ]
     if shards:
         from newsalpha.core.spark import run_jobs
 
-        # Both tables are stored by month, so the join needs no shuffle.
-        for parts in run_jobs(
+        # All these tables are stored by month, so the join needs no shuffle.
+        for written in run_jobs(
             context.spark(), partial(_write, outputs=context.outputs), shards, lambda shard: shard.size
         ):
-            context.add(parts)
+            context.add(written)
 
 
 def _write(shard: _Shard, outputs: Outputs) -> list[Part]:
-    labels = read_parts("labels", shard.labels)
-    from_labels = [name for name in SCHEMAS["features"].names if name not in (*SCHEMAS["documents"].names, "tokens")]
-    from_documents = [name for name in SCHEMAS["documents"].names if name in (*SCHEMAS["features"].names, "text")]
+    others = [read_parts(table, shard.paths.get(table, [])) for table in ("annotations", "labels")]
     writer = outputs.part("features", shard.month)
-    for rows in (group for path in shard.documents for group in stream_part(path, from_documents)):
-        places = pc.index_in(rows["document_id"], labels["document_id"].combine_chunks())
-        for name in from_labels:
-            rows = rows.append_column(name, labels[name].take(places))
-        writer.write(rows.rename_columns({"text": "tokens"}))
+    for rows in (group for path in shard.paths["documents"] for group in stream_part(path, _FROM_DOCUMENTS)):
+        for other in others:
+            matched = other.take(pc.index_in(rows["document_id"], other["document_id"].combine_chunks()))
+            for name in set(other.column_names) & set(SCHEMAS["features"].names) - set(_FROM_DOCUMENTS):
+                rows = rows.append_column(name, matched[name])
+        tokens = pc.coalesce(rows["tokens"], rows["text"])
+        writer.write(rows.drop_columns("tokens").append_column("tokens", tokens))
     return writer.close(shard.digest)

@@ -133,6 +133,7 @@ def _row(item: _Item, position: int, wanted: frozenset[str]) -> tuple[object, ..
         max(started, *times),
         data.language or "",
         symbols,
+        None,
         [code[3:] for code in subjects if code[:3] == "N2:"],
         data.headline or "",
         data.body or "",

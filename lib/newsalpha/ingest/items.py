@@ -21,7 +21,8 @@ class Reject(NamedTuple):
 class Items:
     stories: pa.Table  # without the `source` column
     rejects: list[Reject]
-    read: int  # what is neither a story nor a reject named no wanted symbol
+    read: int  # what is not a story, a reject or filtered named no wanted symbol
+    filtered: int = 0
 
 
 def language_codes(languages: pa.Array) -> pa.Array:

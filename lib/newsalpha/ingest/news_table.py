@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 from newsalpha.core import storage
 from newsalpha.core.schemas import INSTANT, TEXTS
 from newsalpha.ingest.items import STORY, Items, Reject, language_codes
-from newsalpha.market.symbols import normalise
+from newsalpha.market.symbols import normalise, symbol_of_file
 from newsalpha.reading.cells import Cells
+from newsalpha.reading.clock import instants, with_date_joined
 from newsalpha.reading.columns import SYMBOL, Columns
 from newsalpha.reading.table import read_batches
 from newsalpha.reading.times import DAY, NO_ZONE, TimeParser
@@ -22,59 +23,62 @@ from newsalpha.settings import NewsSource
 COLUMNS = Columns(
     {
         "time": (
-            *("published at", "published", "time published", "published utc", "publish time", "release time"),
+            *("published at", "release time", "published", "time published", "published utc", "publish time"),
             *("timestamp", "datetime", "time", "created at", "published date", "publish date", "pub date", "date"),
         ),
         "date": ("date", "published date"),  # beside a column that holds only the time of day
         "updated": ("updated at", "updated", "modified at", "last modified", "version created"),
         "symbol": (*SYMBOL, "symbols", "tickers", "rics"),
-        "headline": ("headline", "title", "article title"),
+        "issuer": ("issuer", "company", "company name", "bolag"),
+        "headline": ("headline", "title", "article title", "ämne"),
         "body": ("body", "text", "content", "article", "story", "description", "summary"),
         "language": ("language", "lang"),
         "id": ("story id", "id", "article id", "news id", "doc id", "disclosure id"),
-        "topic": ("topic", "category"),
+        "topic": ("topic", "category", "cns category", "kategori"),
     },
-    required=[["time"], ["symbol"], ["headline", "body"]],
+    required=[["time"], ["symbol", "issuer"], ["headline", "body"]],
 )
 _PROOF_OF_DATES = 3  # this many days that all start at midnight are dates, not times
 
 
 def read_news_table(source: NewsSource, path: str, wanted: frozenset[str], exchange_zone: str) -> Iterator[Items]:
-    clock = _Clock(source, exchange_zone)
-    for cells in read_batches(source, path, COLUMNS):
-        yield to_items(cells, clock, wanted)
-
-
-class _Clock:
-    """When each row became known."""
-
-    def __init__(self, source: NewsSource, exchange_zone: str) -> None:
-        self._source, self._zone = source, source.timezone or exchange_zone
-        self._parser = TimeParser(source.date_order)
-
-    def known_at(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
-        """Microseconds in UTC, and which rows have a time that can be read."""
-        if "date" in cells:
-            times = cells.text("time")
-            joined = pc.utf8_trim_whitespace(pc.binary_join_element_wise(cells.text("date"), times, " "))
-            lacks_date = pc.match_substring_regex(times, r"^(\d\d?:\d\d|$)")
-            cells = replace(cells, columns=cells.columns | {"time": pc.if_else(lacks_date, joined, times)})
-        known_at, valid = self._instants(cells, "time")
+    symbol = symbol_of_file(source, path, lambda name: normalise(name) in wanted)
+    columns = replace(COLUMNS, required=[["time"], ["headline", "body"]]) if symbol else COLUMNS
+    parser = TimeParser(source.date_order, source.time_format)
+    for cells in read_batches(source, path, columns):
+        cells = _with_one_subject(with_date_joined(cells), source, symbol)
+        known_at, has_time = _instants(cells, "time", source, parser, exchange_zone)
         if "updated" in cells:  # the text in the file is the updated one
-            updated_at, was_updated = self._instants(cells, "updated")
+            updated_at, was_updated = _instants(cells, "updated", source, parser, exchange_zone)
             known_at = np.where(was_updated, np.maximum(known_at, updated_at), known_at)
-        return known_at, valid
+        yield to_items(cells, known_at, has_time, wanted)
 
-    def _instants(self, cells: Cells, column: str) -> tuple[np.ndarray, np.ndarray]:
-        stamps = cells.stamps(column, self._parser)
-        walls = stamps.wall[stamps.valid]
-        # Spreadsheets and pandas save a date as its midnight, before anything of that day was known.
-        if not (walls % DAY).any() and len(np.unique(walls)) >= _PROOF_OF_DATES:
-            stamps.has_clock[:] = False
-        if self._source.timezone is None:
-            cure = "has no time zone. Add one to this input, such as `timezone: America/New_York`."
-            cells.refuse(stamps.valid & stamps.has_clock & (stamps.offset == NO_ZONE), column, cure)
-        return stamps.instants(self._zone), stamps.valid
+
+def _with_one_subject(cells: Cells, source: NewsSource, symbol: str | None) -> Cells:
+    """Rows say whom they are about by a symbol or by the issuer's name. What the study says beats what is guessed."""
+    is_told = bool(source.symbol or source.symbol_pattern)
+    by_name = "issuer" in source.columns or "issuer" in cells and "symbol" not in cells and not is_told
+    columns = {name: column for name, column in cells.columns.items() if name != ("symbol" if by_name else "issuer")}
+    if not by_name and (is_told or "symbol" not in cells):
+        columns["symbol"] = pa.repeat(symbol, len(cells))
+    return replace(cells, columns=columns)
+
+
+def _instants(
+    cells: Cells, column: str, source: NewsSource, parser: TimeParser, exchange_zone: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Microseconds in UTC, and which rows have a time that can be read."""
+    stamps = cells.stamps(column, parser)
+    walls = stamps.wall[stamps.valid]
+    # Spreadsheets and pandas save a date as its midnight, before anything of that day was known.
+    if not (walls % DAY).any() and len(np.unique(walls)) >= _PROOF_OF_DATES:
+        stamps.has_clock[:] = False
+    stamps.wall = stamps.wall + stamps.has_clock * round(source.shift_hours * DAY / 24)
+    if source.false_zone:
+        stamps.offset[:] = NO_ZONE
+    if source.false_zone == "reversed":  # the zone's offset was added where it should have been taken away
+        stamps.wall = np.where(stamps.has_clock, stamps.instants(source.timezone or exchange_zone), stamps.wall)
+    return instants(cells, column, stamps, source.timezone, exchange_zone), stamps.valid
 
 
 def split_symbols(cell: str, wanted: frozenset[str]) -> list[str]:
@@ -83,8 +87,7 @@ def split_symbols(cell: str, wanted: frozenset[str]) -> list[str]:
     return [symbol for piece in pieces for symbol in ([piece] if piece in wanted else map(normalise, piece.split()))]
 
 
-def to_items(cells: Cells, clock: _Clock, wanted: frozenset[str]) -> Items:
-    known_at, has_time = clock.known_at(cells)
+def to_items(cells: Cells, known_at: np.ndarray, has_time: np.ndarray, wanted: frozenset[str]) -> Items:
     rejects = [Reject(row.line, f"{cells.unit} {row.line}", row.cause, row.text) for row in cells.broken]
     for row in np.flatnonzero(~has_time).tolist():
         line, text = int(cells.lines[row]), ",".join(column[row].as_py() for column in cells.columns.values())
@@ -92,12 +95,13 @@ def to_items(cells: Cells, clock: _Clock, wanted: frozenset[str]) -> Items:
 
     encoded = cells.text("symbol").dictionary_encode()
     lists = [split_symbols(cell, wanted) for cell in encoded.dictionary.to_pylist()]
-    is_wanted = np.array([not wanted.isdisjoint(symbols) for symbols in lists], bool)
+    # Names are matched later, so that a new override needs no new reading.
+    is_wanted = np.array(["issuer" in cells or not wanted.isdisjoint(symbols) for symbols in lists], bool)
     keep = has_time & is_wanted[encoded.indices.to_numpy()]
-    kept, instants = cells.where(keep), pa.array(known_at[keep], INSTANT)
+    kept, times = cells.where(keep), pa.array(known_at[keep], INSTANT)
 
     content = pc.binary_join_element_wise(
-        instants.cast(pa.int64()).cast(pa.string()), kept.text("headline"), kept.text("body"), "\n"
+        times.cast(pa.int64()).cast(pa.string()), kept.text("headline"), kept.text("body"), "\n"
     )
     hashes = [hashlib.blake2b(row, digest_size=10).hexdigest() for row in content.cast(pa.binary()).to_pylist()]
     version_ids = pa.array(hashes, pa.string())
@@ -109,13 +113,14 @@ def to_items(cells: Cells, clock: _Clock, wanted: frozenset[str]) -> Items:
         "version_id": version_ids,
         "kind": pa.repeat(STORY, len(kept)),
         "take": np.ones(len(kept), np.int32),
-        "issued_at": instants,
-        "known_at": instants,
+        "issued_at": times,
+        "known_at": times,
         "language": language_codes(kept.text("language")),
         "symbols": pa.array(lists, TEXTS).take(encoded.indices.filter(keep)),
+        "issuer": kept.columns.get("issuer", pa.nulls(len(kept), pa.string())),
         "topics": pc.if_else(pc.equal(topics, ""), pa.scalar([], TEXTS), pc.split_pattern(topics, "|")),
         "headline": kept.text("headline"),
         "body": kept.text("body"),
         "position": kept.lines,
     }
-    return Items(pa.table(stories), sorted(rejects), len(cells) + len(cells.broken))
+    return Items(pa.table(stories), sorted(rejects), len(cells) + len(cells.broken) + cells.filtered, cells.filtered)

@@ -10,7 +10,7 @@ from newsalpha.core.context import Context
 from newsalpha.core.parts import digest_of
 from newsalpha.core.schemas import SCHEMAS
 from newsalpha.errors import InputError
-from newsalpha.ingest.files import LedgerRow, NewsFile, ingest_file
+from newsalpha.ingest.files import LedgerRow, NewsFile, ingest_file, news_files, read_items
 
 _TOLERATED_IN_A_FILE = 10  # so that one bad line in a very small file does not stop a large archive
 
@@ -18,9 +18,9 @@ _TOLERATED_IN_A_FILE = 10  # so that one bad line in a very small file does not 
 def run(context: Context) -> None:
     symbols = context.read("symbols")["symbol"].to_pylist()
     wanted, zone = frozenset(symbols), context.sessions().zone
-    files = _news_files(context, digest_of(context.stage.version, symbols, zone))
+    shared, files = digest_of(context.stage.version, symbols, zone), _news_files(context)
     earlier = [LedgerRow(**row) for row in context.previous.read("files").to_pylist()] if context.previous else []
-    ledger = [row for row in earlier if row.source in files and row.digest == files[row.source].digest]
+    ledger = [row for row in earlier if row.source in files and row.digest == files[row.source].digest(shared)]
     ledger += _gone_but_kept(context, [row for row in earlier if row.source not in files])
     for source in context.settings.news:
         if not context.input_files[source.path] and not any(row.pattern == source.path for row in ledger):
@@ -29,9 +29,11 @@ def run(context: Context) -> None:
     context.keep_current({row.source: row.digest for row in ledger})
     current = {row.source for row in ledger}
     if due := [file for path, file in files.items() if path not in current]:
+        for file in {file.source.path: file for file in due if file.source.format != "mrn"}.values():
+            next(read_items(file, wanted, zone), None)  # a wrong column or zone shows here, before Spark starts
         from newsalpha.core.spark import run_jobs
 
-        task = partial(ingest_file, wanted=wanted, exchange_zone=zone, outputs=context.outputs)
+        task = partial(ingest_file, wanted=wanted, exchange_zone=zone, outputs=context.outputs, shared_digest=shared)
         for row, parts in run_jobs(context.spark(), task, due, size=lambda file: file.stat.size):
             ledger.append(row)
             context.add(parts)
@@ -43,14 +45,11 @@ def run(context: Context) -> None:
     context.facts.update(files=len(ledger), files_read=len(due))
 
 
-def _news_files(context: Context, shared_digest: str) -> dict[str, NewsFile]:
+def _news_files(context: Context) -> dict[str, NewsFile]:
     files: dict[str, NewsFile] = {}
-    for source in context.settings.news:
-        reading = source.model_dump(mode="json", exclude={"path"})
-        for stat in context.input_files[source.path]:
-            file = NewsFile(source, stat, digest_of(shared_digest, reading, stat))
-            if files.setdefault(stat.path, file).digest != file.digest:
-                raise InputError(f"{stat.path}: two entries under `news` name this file, with different settings.")
+    for file in (file for source in context.settings.news for file in news_files(source, context.input_files)):
+        if files.setdefault(file.stat.path, file).digest("") != file.digest(""):
+            raise InputError(f"{file.stat.path}: two entries under `news` name this file, with different settings.")
     return files
 
 
@@ -81,4 +80,6 @@ def _refuse_empty(ledger: Sequence[LedgerRow], patterns: Sequence[str], symbols:
     if not any(row.stored for row in ledger):
         read = sum(row.read for row in ledger)
         cause = f"none of the {read:,} items names a symbol of the companies file, such as {symbols[0]}"
+        if filtered := sum(row.filtered for row in ledger):
+            cause = f"{filtered:,} of {read:,} rows fail `where`, and no other names a symbol of the companies file"
         raise InputError(f"{', '.join(patterns)}: the result is empty: {cause if read else 'there are no items'}.")

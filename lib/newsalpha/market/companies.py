@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
@@ -10,20 +10,27 @@ import numpy as np
 import pyarrow as pa
 
 from newsalpha.core.schemas import SCHEMAS
+from newsalpha.errors import InputError
 from newsalpha.market.symbols import normalise, spellings
 from newsalpha.reading.cells import Cells
 from newsalpha.reading.columns import SYMBOL, Columns
 
 COLUMNS = Columns(
     {
-        "symbol": SYMBOL,
+        "symbol": (*SYMBOL, "mnem"),
         # A file with "company" and no "name" means the name.
         "name": ("name", "company name", "security", "security name", "issuer", "comnam", "company"),
         "company": ("company", "company id", "permid", "permno"),
-        "from": ("from", "start", "start date", "from date", "valid from"),
-        "to": ("to", "end", "end date", "to date", "valid to", "thru"),
+        "from": ("from", "start", "start date", "from date", "valid from", "namedt"),
+        "to": ("to", "end", "end date", "to date", "valid to", "thru", "nameenddt", "nameendt"),
         "aliases": ("aliases", "alias"),
         "sector": ("sector", "gics sector", "industry"),
+        # Other identifiers of the same listing, by which price files and member lists may know it.
+        "ric": ("ric",),
+        "ticker": ("ticker", "tic", "mnem"),
+        "yahoo": ("yf ticker", "yahoo"),
+        "isin": ("isin",),
+        "code": ("dscd", "code", "permno"),
     },
     required=[["symbol"], ["name"]],
 )
@@ -46,9 +53,14 @@ class _Listing:
         return bool(self.first_day <= other.last_day and other.first_day <= self.last_day)
 
 
-def build_companies(files: Sequence[Cells], exchange: str) -> pa.Table:
+def build_companies(files: Sequence[Cells], exchange: str, same_as: Mapping[str, str] | None = None) -> pa.Table:
     """One row for each listing: a company under one symbol and name, from its first day to its last."""
     listings = [listing for cells in files for listing in _listings(cells, exchange)]
+    for other, symbol in (same_as or {}).items():
+        if not (meant := [listing for listing in listings if normalise(symbol) in listing.spellings]):
+            raise InputError(f"companies.same_as: {symbol} is not a symbol in {files[0].path}.")
+        for listing in meant:
+            listing.spellings = list(dict.fromkeys(listing.spellings + spellings(normalise(other), exchange)))
     _settle_handovers(listings)
     _settle_shared_spellings(listings)
     listings.sort(key=lambda listing: (listing.company, listing.first_day, listing.symbol))
@@ -64,11 +76,24 @@ def _listings(cells: Cells, exchange: str) -> list[_Listing]:
     cells.refuse(last_days < first_days, "to", "is before the row's first day.")
     written, names = cells.filled("symbol").to_pylist(), cells.text("name").to_pylist()
     companies, aliases, sectors = (cells.text(column).to_pylist() for column in ("company", "aliases", "sector"))
+    others = zip(
+        *(cells.text(column).to_pylist() for column in ("symbol", "ric", "ticker", "yahoo", "isin", "code")),
+        strict=True,
+    )
+    spelled = [
+        [
+            form
+            for symbol in row
+            if symbol not in ("", "NA") or symbol == row[0]
+            for form in spellings(normalise(symbol), exchange)
+        ]
+        for row in others
+    ]
     return [
         _Listing(
             company=companies[row] or written[row],
             symbol=normalise(written[row]),
-            spellings=spellings(normalise(written[row]), exchange),
+            spellings=list(dict.fromkeys(spelled[row])),
             name=names[row],
             aliases=_split_aliases(aliases[row]),
             sector=sectors[row] or None,

@@ -1,18 +1,26 @@
 """Which company a symbol stood for on a day."""
 
 from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from newsalpha.market.companies import ALWAYS, FOR_EVER
+from newsalpha.market.legal_names import name_key
 from newsalpha.market.symbols import normalise
 
 
 def day_numbers(days: pa.ChunkedArray | pa.Array, unbounded: np.datetime64) -> np.ndarray:
     values = days.to_numpy(zero_copy_only=False)
     return np.where(np.isnat(values), unbounded, values)
+
+
+def _mapped(values: pa.Array, function: Callable[[str], str | None]) -> pa.Array:
+    encoded = values.dictionary_encode()
+    return pa.array(map(function, encoded.dictionary.to_pylist()), pa.string()).take(encoded.indices)
 
 
 class Spells:
@@ -61,6 +69,34 @@ class Identifiers:
 
     def listings_of(self, symbol: str) -> list[int]:
         return self._listings.get(symbol) or self._listings.get(normalise(symbol)) or []
+
+    def knows(self, symbol: str) -> bool:
+        return bool(self.listings_of(symbol)) or symbol in self._numbers
+
+    @cached_property
+    def by_name(self) -> dict[str, set[int]]:
+        """The companies that have had each name or alias, by its key."""
+        owners = defaultdict(set)
+        for owner, name, aliases in zip(
+            self.owner[:-1].tolist(), self.table["name"].to_pylist(), self.table["aliases"].to_pylist(), strict=True
+        ):
+            for key in filter(None, map(name_key, (name, *aliases))):
+                owners[key].add(owner)
+        return dict(owners)
+
+    def first_known(self, choices: Sequence[pa.Array], names: pa.Array | None = None) -> pa.Array:
+        """For each row, the first of its identifiers that is known, else the company with its name, else any."""
+
+        def named(name: str) -> str | None:
+            owners = self.by_name.get(name_key(name), set())
+            return self.companies[min(owners)] if len(owners) == 1 else None
+
+        known = [_mapped(choice, lambda symbol: symbol if self.knows(symbol) else None) for choice in choices]
+        rest = [] if names is None else [_mapped(names, named)]
+        written = [
+            _mapped(choice, lambda symbol: symbol or None) for choice in (*choices, *([] if names is None else [names]))
+        ]
+        return pc.coalesce(*known, *rest, *written, "")
 
     def listing_on(self, symbols: pa.Array, *days: np.ndarray) -> np.ndarray:
         """The listing that each symbol named on the first of its days when it named one, or -1."""

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from newsalpha.core.sessions import Sessions
 from newsalpha.errors import InputError
 from newsalpha.market.identifiers import Identifiers
 from newsalpha.market.quotes import Quotes
+from newsalpha.market.share_classes import most_liquid
 
 
 class Rows:
@@ -20,12 +22,18 @@ class Rows:
         self._files = files
         self.symbols = pa.concat_arrays([file.symbols for file in files])
         columns = {
-            name: np.concatenate([getattr(file, name) for file in files]) for name in ("close", "open", "volume")
+            name: np.concatenate([getattr(file, name) for file in files])
+            for name in ("close", "open", "volume", "traded_close")
         }
         self.days = np.concatenate([file.days for file in files])
         self.frame = pd.DataFrame({"number": sessions.number_of(self.days), **columns})
         self.counts = Counter(read=len(self.frame))
+        self.drop("padding", pd.Series(np.concatenate([file.is_padding for file in files])))
         self.drop("no_price", ~(self.frame.close > 0))
+        self.drop(
+            "outside_calendar",
+            pd.Series((self.days < sessions.days[0]) | (self.days > sessions.days[-1]))[self.frame.index],
+        )
         self.drop("not_a_session", self.frame.number < 0)
         self.drop("after_as_of", self.frame.number >= closed)
         self.frame["open"] = self.frame.open.where(self.frame.open.between(0, np.inf, inclusive="neither"))
@@ -65,18 +73,31 @@ def price_table(path: str, rows: Rows, identifiers: Identifiers, sessions: Sessi
     symbols = rows.symbols.take(at)
     companies, listings = identifiers.company_on(symbols, rows.days[at])
     unknown = sorted(set(symbols.unique().to_pylist()) - set(symbols.filter(companies >= 0).unique().to_pylist()))
-    rows.frame = rows.frame.assign(owner=companies, listing=listings)
+    rows.frame = rows.frame.assign(
+        owner=companies, listing=listings, series=pc.index_in(symbols, symbols.unique().sort()).to_numpy()
+    )
     rows.drop("unknown_symbol", rows.frame.owner < 0)
     rows.require_some(path, f"Do its symbols ({', '.join(unknown[:5])}) match the companies file?" if unknown else "")
     if (listings[companies >= 0] < 0).any():
         has_current = rows.frame.groupby(["owner", "number"]).listing.transform("max") >= 0
         rows.drop("repeated", has_current & (rows.frame.listing < 0))
-    rows.drop_repeats(["owner", "number"])
-    rows.frame = rows.frame.sort_values(["owner", "number"])
-    return rows.table(sessions, company=identifiers.names(rows.frame.owner.to_numpy())), unknown
+    rows.drop_repeats(["owner", "series", "number"])
+    chosen = most_liquid(rows.frame, sessions.on_or_before(identifiers.last_days))
+    rows.drop("less_liquid_class", pd.Series(~rows.frame.index.isin(chosen.index), rows.frame.index))
+    rows.frame = chosen.sort_values(["owner", "number"])
+    names = {
+        "company": identifiers.names(rows.frame.owner.to_numpy()),
+        "symbol": rows.symbols.take(rows.frame.index.to_numpy()),
+    }
+    return rows.table(sessions, **names), unknown
 
 
 def index_table(path: str, rows: Rows, sessions: Sessions) -> pa.Table:
+    if (
+        len(series := rows.symbols.take(rows.frame.index.to_numpy()).unique()) > 1
+        and rows.frame.duplicated("number").any()
+    ):
+        raise InputError(f"{path}: holds several series ({series[0]}, {series[1]}). Name the index with `symbol:`.")
     rows.require_some(path, "Is `exchange` right?")
     rows.drop_repeats(["number"])
     rows.frame = rows.frame.sort_values("number")

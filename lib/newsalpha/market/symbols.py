@@ -2,26 +2,32 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
+
+from newsalpha.core import storage
+from newsalpha.errors import InputError
+from newsalpha.settings import SymbolSource
 
 _AMERICAN = ("N", "O", "OQ", "A", "P", "K")
-_HOME_VENUES = {
+HOME_VENUES = {
     **dict.fromkeys(("XNYS", "XNAS", "NYSE", "NASDAQ"), _AMERICAN),
     **{"XSTO": ("ST",), "XHEL": ("HE",), "XCSE": ("CO",), "XOSL": ("OL",), "XICE": ("IC",), "XLON": ("L",)},
     **{"XETR": ("DE",), "XPAR": ("PA",), "XAMS": ("AS",), "XTKS": ("T",), "XTSE": ("TO",), "XHKG": ("HK",)},
 }
 _SHARE_CLASS = re.compile(r"([A-Z0-9&]+)(?:([a-z]+)|[-. /]([A-Z]{1,3}))?")
-_DELISTED = re.compile(r"\^[A-L]\d\d$")
+# A cashtag, Datastream's and Google's prefixes, a delisted RIC's month and year, and a full stop.
+_MARKS = re.compile(r"^(\$|@|U:|NYSE: ?|NASDAQ: ?)|\^[A-L]\d\d$|\.$")
 
 
 def normalise(symbol: str) -> str:
     """A symbol without the marks around it. Mixed case is kept: in a RIC it names the share class."""
-    symbol = _DELISTED.sub("", unicodedata.normalize("NFKC", symbol).strip(" .$")) if symbol[:1] != "." else symbol
+    symbol = _MARKS.sub("", unicodedata.normalize("NFKC", symbol).strip())
     return symbol.upper() if symbol.islower() else symbol
 
 
 def spellings(symbol: str, exchange: str) -> list[str]:
     """The symbol, then its other spellings on the study's own exchange. A foreign listing has none: BA.L is not BA."""
-    home = _HOME_VENUES.get(exchange, ())
+    home = HOME_VENUES.get(exchange, ())
     base, _, venue = symbol.rpartition(".")
     # BRK.A is a share class far more often than it is a RIC of NYSE American.
     if not base or venue not in home or venue == "A" and base.isupper():
@@ -46,3 +52,26 @@ def root_of(symbol: str) -> str:
 def names_a_company(symbol: str) -> bool:
     """False for the RICs of indices (.SPX), currencies and bonds (EUR=), chains (0#.DJI) and futures (CLc1)."""
     return not re.search(r"^[.^]|[=#]|c\d+$", symbol)
+
+
+def symbol_of_file(source: SymbolSource, path: str, is_known: Callable[[str], bool]) -> str | None:
+    """The symbol of a file without that column: as the study says, or a known one in the file's name."""
+    if source.symbol:
+        return source.symbol
+    if source.symbol_pattern:
+        if found := re.search(source.symbol_pattern, path):
+            return storage.base_name(found[1])
+        raise InputError(f"{path}: symbol_pattern '{source.symbol_pattern}' finds no symbol in this path.")
+    name = name_of_file(path)
+    known = {name} if is_known(name) else set(filter(is_known, re.split(r"[_ ]", name))) - {"news", "prices", "data"}
+    return known.pop() if len(known) == 1 else None
+
+
+def name_of_file(path: str) -> str:
+    """Without its extensions, and without the dates that Nasdaq Nordic adds."""
+    return re.sub(
+        r"(-\d{4}-\d\d-\d\d)*(\.(csv|tsv|txt|jsonl?|parquet|xls[xmb]?|ods|gz|zip))+$",
+        "",
+        storage.base_name(path),
+        flags=re.I,
+    )

@@ -14,7 +14,20 @@ from newsalpha.reading import numbers
 from newsalpha.reading.times import AmbiguousDates, Stamps, TimeParser
 from newsalpha.settings import Source
 
-_NUMERIC = ("close", "adjusted_close", "open", "volume", "rate")
+# The columns whose cells show which decimal mark a file uses.
+_NUMERIC = (
+    "close",
+    "adjusted_close",
+    "open",
+    "volume",
+    "rate",
+    "price",
+    "bid",
+    "ask",
+    "return",
+    "market_excess",
+    "mom",
+)
 
 
 class Broken(NamedTuple):
@@ -32,6 +45,8 @@ class Cells:
     titles: dict[str, str]  # what the file calls each column
     broken: list[Broken] = field(default_factory=list)
     unit: str = "line"
+    filtered: int = 0  # rows that the input's `where` left out
+    separator: str = ""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -42,6 +57,12 @@ class Cells:
     def text(self, column: str) -> pa.Array:
         """A column's cells; empty ones if the file lacks it."""
         return self.columns[column] if column in self else pa.repeat("", len(self))
+
+    def with_columns(self, **columns: pa.Array) -> "Cells":
+        return replace(self, columns=self.columns | columns)
+
+    def matches(self, column: str, pattern: str) -> np.ndarray:
+        return numbers.matches(self.text(column), pattern)
 
     def where(self, keep: np.ndarray) -> "Cells":
         if keep.all():
@@ -74,7 +95,10 @@ class Cells:
     def _decimal(self) -> str | None:
         if self.source.decimal or all(values is not None for values in self._plain.values()):
             return self.source.decimal or "."
-        return numbers.decimal_mark([self.columns[column] for column in self._plain])
+        # Files are separated by semicolons because their commas are decimal marks.
+        return numbers.decimal_mark([self.columns[name] for name in self._plain]) or (
+            "," if self.separator == ";" else None
+        )
 
     def numbers(self, column: str) -> np.ndarray:
         """NaN where a value, or the whole column, is missing."""
@@ -84,7 +108,7 @@ class Cells:
             return plain
         cells = self.columns[column]
         if self._decimal is None:
-            has_mark = pc.match_substring_regex(cells, r"\d[.,]\d").to_numpy(zero_copy_only=False)
+            has_mark = self.matches(column, r"\d[.,]\d")
             self.refuse(has_mark, column, 'could be read two ways. Add `decimal: "."` or `decimal: ","` to this input.')
         values, is_bad = numbers.parse_numbers(cells, self._decimal or ".")
         self.refuse(is_bad, column, "is not a number.")
@@ -102,7 +126,9 @@ class Cells:
         """Dates as written, NaT where an optional one is empty. Columns read together prove each other's order."""
         joined = {columns[0]: pa.concat_arrays([self.text(column) for column in columns])}
         together = replace(self, columns=joined, lines=np.tile(self.lines, len(columns)))
-        days = np.split(together.stamps(columns[0], TimeParser(self.source.date_order)).days, len(columns))
+        days = np.split(
+            together.stamps(columns[0], TimeParser(self.source.date_order, self.source.time_format)).days, len(columns)
+        )
         for column, values in zip(columns, days, strict=True):
             is_bad = np.isnat(values)
             self.refuse(
@@ -115,4 +141,5 @@ def concatenate(batches: Sequence[Cells]) -> Cells:
     first = batches[0]
     columns = {name: pa.concat_arrays([batch.columns[name] for batch in batches]) for name in first.columns}
     broken = [row for batch in batches for row in batch.broken]
-    return replace(first, columns=columns, lines=np.concatenate([batch.lines for batch in batches]), broken=broken)
+    lines, filtered = np.concatenate([batch.lines for batch in batches]), sum(batch.filtered for batch in batches)
+    return replace(first, columns=columns, lines=lines, broken=broken, filtered=filtered)

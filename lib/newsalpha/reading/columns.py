@@ -41,6 +41,9 @@ class Columns:
         groups = [*([ours] for ours in given), *self.required]
         return [group for group in groups if not any(ours in found for ours in group)]
 
+    def fit(self, headers: Sequence[Sequence[str]], given: Mapping[str, str]) -> bool:
+        return any(not self.missing(self.locate(header, given), given) for header in headers)
+
     def choose(
         self, path: str, headers: Sequence[Sequence[str]], given: Mapping[str, str]
     ) -> tuple[int, dict[str, int]]:

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO
 
@@ -24,6 +24,16 @@ def split_line(line: str, separator: str) -> list[str]:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
     except csv.Error:
         return []
+
+
+def likeliest_separator(head: Sequence[str]) -> str:
+    """The one that cuts most lines into the same number of fields. A comma, maybe a decimal mark, comes last."""
+
+    def agreeing_lines(separator: str) -> int:
+        widths = Counter(len(split_line(line, separator)) for line in head)
+        return max((lines for width, lines in widths.items() if width > 1), default=0)
+
+    return max(reversed(SEPARATORS), key=agreeing_lines)
 
 
 class Records:

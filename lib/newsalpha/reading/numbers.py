@@ -11,14 +11,14 @@ _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _POINT_PROOF = r"\.\d+([eE][+-]?\d+)?$"
 _COMMA_PROOF = r",\d+([eE][+-]?\d+)?$"
-_GROUPED = {".": r"^[+-]?\d{1,3}(,\d{2,3})*,\d{3}(\.\d*)?$", ",": r"^[+-]?\d{1,3}(\.\d{3})+(,\d*)?$"}
+_GROUPED = {".": r"^[+-]?[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?$", ",": r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"}
 
 
 def is_missing(cells: pa.Array) -> np.ndarray:
-    return _matches(cells, _MISSING)
+    return matches(cells, _MISSING)
 
 
-def _matches(cells: pa.Array, pattern: str) -> np.ndarray:
+def matches(cells: pa.Array, pattern: str) -> np.ndarray:
     return np.asarray(pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False))
 
 
@@ -40,12 +40,12 @@ def decimal_mark(columns: Sequence[pa.Array]) -> str | None:
     """The decimal mark that a file's numbers prove, or None if "1,234" could be read either way."""
     doubtful_comma = comma = False
     for cells in map(_bare, columns):
-        either_way = _matches(cells, _EITHER_WAY)
-        by_commas, by_points = (_matches(cells, _GROUPED[mark]) & ~either_way for mark in ".,")
-        if (by_commas | _matches(cells, _POINT_PROOF) & ~either_way & ~by_points).any():
+        either_way = matches(cells, _EITHER_WAY)
+        by_commas, by_points = (matches(cells, _GROUPED[mark]) & ~either_way for mark in ".,")
+        if (by_commas | matches(cells, _POINT_PROOF) & ~either_way & ~by_points).any():
             return "."
-        comma |= bool((by_points | _matches(cells, _COMMA_PROOF) & ~either_way).any())
-        doubtful_comma |= bool((either_way & _matches(cells, ",")).any())
+        comma |= bool((by_points | matches(cells, _COMMA_PROOF) & ~either_way).any())
+        doubtful_comma |= bool((either_way & matches(cells, ",")).any())
     return "," if comma else None if doubtful_comma else "."
 
 
@@ -53,9 +53,9 @@ def parse_numbers(cells: pa.Array, decimal: str) -> tuple[np.ndarray, np.ndarray
     """The values, NaN where missing, and which cells are neither a number nor a way to say that there is none."""
     missing, cells = is_missing(cells), _bare(cells)
     thousands = "," if decimal == "." else "."
-    cells = pc.if_else(_matches(cells, _GROUPED[decimal]), pc.replace_substring(cells, thousands, ""), cells)
-    stray = _matches(cells, f"[{thousands}]")
+    cells = pc.if_else(matches(cells, _GROUPED[decimal]), pc.replace_substring(cells, thousands, ""), cells)
+    stray = matches(cells, f"[{thousands}]")
     cells = pc.replace_substring(cells, ",", ".")
-    valid = _matches(cells, _NUMBER) & ~stray
+    valid = matches(cells, _NUMBER) & ~stray
     values = pc.if_else(valid, cells, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
     return values, ~missing & (~valid | np.isinf(values))

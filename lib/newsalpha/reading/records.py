@@ -1,5 +1,6 @@
 """JSON Lines, and JSON that holds a list of records or a mapping of columns."""
 
+import re
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -36,8 +37,14 @@ def _decode(line: str) -> Record | str:
 
 def is_one_per_line(head: list[str]) -> bool:
     records = [record for record in map(_decode, head) if isinstance(record, dict) and record]
-    by_column = len(records) == 1 and all(isinstance(value, dict) for value in records[0].values())
+    by_column = len(records) == 1 and all(
+        isinstance(value, dict) for key, value in records[0].items() if key != "count"
+    )
     return bool(records) and not by_column and not next(line for line in head if line.strip()).lstrip().startswith("[")
+
+
+def is_document(head: list[str]) -> bool:
+    return bool(re.match(r"\s*(\w+\(\s*)?(\{|\[\s*[{\]])", "".join(head)))
 
 
 def read_lines(text: IO[str], head: list[str]) -> Iterator[list[tuple[int, Record | Broken]]]:
@@ -55,6 +62,17 @@ def read_lines(text: IO[str], head: list[str]) -> Iterator[list[tuple[int, Recor
     yield batch
 
 
+def decode_json(content: str) -> Any:
+    """JSON, also when it is wrapped in a call, as JSONP is."""
+    return msgspec.json.decode(re.sub(r"\A\s*\w+\((.*)\);?\s*\Z", r"\1", content, flags=re.DOTALL))
+
+
+def feed_items(reply: Record) -> list[Record]:
+    """The records in a reply of Nasdaq Nordic's feed."""
+    items = reply["results"].get("item") or []
+    return items if isinstance(items, list) else [items]
+
+
 def read_document(path: str, text: IO[str], head: list[str]) -> list[tuple[int, Record | Broken]]:
     content = "".join(head) + text.read(MAX_DOCUMENT_CHARS)
     if text.read(1):
@@ -62,9 +80,11 @@ def read_document(path: str, text: IO[str], head: list[str]) -> list[tuple[int, 
             f"{path}: one JSON document is read up to {MAX_DOCUMENT_CHARS >> 20} MB. Save it as JSON Lines."
         )
     try:
-        document = msgspec.json.decode(content)
+        document = decode_json(content)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{path}: neither JSON nor JSON Lines: {error}.") from None
+    if isinstance(document, dict) and isinstance(document.get("results"), dict) and "count" in document:
+        document = feed_items(document)
     if isinstance(document, dict):
         if not all(isinstance(column, dict) for column in document.values()):
             raise InputError(

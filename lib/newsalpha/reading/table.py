@@ -2,9 +2,10 @@
 
 import io
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import IO, Any
+from dataclasses import replace
+from typing import IO, Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -12,42 +13,84 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from newsalpha.core import storage
-from newsalpha.errors import InputError
+from newsalpha.errors import InputError, did_you_mean
 from newsalpha.reading import delimited, records
 from newsalpha.reading.cells import Broken, Cells, concatenate
-from newsalpha.reading.columns import Columns
+from newsalpha.reading.columns import Columns, fold
 from newsalpha.settings import Source
+
+AnySource = TypeVar("AnySource", bound=Source)
 
 HEADER_WITHIN = 60  # lines
 _PARQUET_BATCH_ROWS = 8192
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
-def read_batches(source: Source, path: str, columns: Columns) -> Iterator[Cells]:
-    """Stream a file. Empty rows are left out, and rows that cannot be read are in each batch's `broken`."""
+def read_batches(source: Source, path: str, columns: Columns | int) -> Iterator[Cells]:
+    """Stream a file. Empty rows are left out, and rows that cannot be read are in each batch's `broken`.
+
+    In place of columns to look for, a number n takes all that lies below row n of `peek`, as columns "0", "1", ...
+    """
     reader = _Reader(source, path, columns)
-    with storage.open_unpacked(path) as stream:
-        is_parquet = stream.read(4) == b"PAR1"
-    if is_parquet:
+    if _is_parquet(path):
         return reader.parquet()
     return reader.spreadsheet() if path.lower().endswith(_SPREADSHEETS) else reader.text()
 
 
-def read_table(source: Source, path: str, columns: Columns) -> Cells:
+def peek(source: Source, path: str) -> list[list[str]]:
+    """The first rows, for telling one vendor's layout from another's. JSON has none."""
+    if _is_parquet(path):
+        with _open_parquet(path) as parquet:
+            return [parquet.schema_arrow.names]
+    if path.lower().endswith(_SPREADSHEETS):
+        return read_sheet(path)[:HEADER_WITHIN]
+    with open_text(source, path) as text:
+        head = read_head(text)
+    separator = delimited.likeliest_separator(head)
+    return [] if _is_json(head) else [delimited.split_line(line, separator) for line in head]
+
+
+def _is_parquet(path: str) -> bool:
+    with storage.open_unpacked(path) as stream:
+        return stream.read(4) == b"PAR1"
+
+
+def _is_json(head: list[str]) -> bool:
+    return records.is_one_per_line(head) or records.is_document(head)
+
+
+@contextmanager
+def _open_parquet(path: str) -> Iterator[pq.ParquetFile]:
+    try:
+        with storage.open_seekable(path) as file:
+            yield pq.ParquetFile(file)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path}: cannot read this Parquet file: {error}") from None
+
+
+def read_table(source: Source, path: str, columns: Columns | int) -> Cells:
     """A whole file, in which a broken row is an error."""
     batches = list(read_batches(source, path, columns))
     cells = concatenate(batches) if batches else None
     if cells is not None and cells.broken:
         raise InputError(f"{path}, {cells.unit} {cells.broken[0].line}: {cells.broken[0].cause}.")
     if not cells:
-        raise InputError(f"{path}: the file has a header but no rows.")
+        cause = "no row passes `where`" if source.where else "the file has a header but no rows"
+        raise InputError(f"{path}: {cause}.")
     return cells
 
 
-def files_of(source: Source, found: Sequence[storage.FileStat]) -> list[str]:
-    if not found:
+def files_of(source: AnySource | None, found: Mapping[str, Sequence[storage.FileStat]]) -> list[tuple[AnySource, str]]:
+    """Each file of an input, if the study has that input. `found` is what each path matched."""
+    if source and not found[source.path]:
         raise InputError(f"{source.path}: no such file.")
-    return [file.path for file in found]
+    return [(source, file.path) for file in found[source.path]] if source else []
+
+
+def read_tables(
+    source: Source | None, found: Mapping[str, Sequence[storage.FileStat]], columns: Columns
+) -> list[Cells]:
+    return [read_table(*file, columns) for file in files_of(source, found)]
 
 
 @contextmanager
@@ -80,7 +123,7 @@ def read_sheet(path: str) -> list[list[str]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(storage.read_bytes(path)))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(storage.read_bytes(path)), load_merged_cells=False)
         sheets = (book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names)
         return [[records.as_text(cell).strip() for cell in row] for row in next(filter(None, sheets), [])]
     except CalamineError as error:
@@ -88,23 +131,40 @@ def read_sheet(path: str) -> list[list[str]]:
 
 
 class _Reader:
-    def __init__(self, source: Source, path: str, columns: Columns) -> None:
+    def __init__(self, source: Source, path: str, columns: Columns | int) -> None:
         self.source, self.path, self.columns = source, path, columns
         self.unit = "row"
 
     def _choose(self, headers: Sequence[Sequence[str]]) -> int:
-        row, self.found = self.columns.choose(self.path, headers, self.source.columns)
-        self.header = headers[row]
-        self.places = list(self.found.values())
-        required = [self.found[ours] for group in self.columns.required for ours in group if ours in self.found]
-        self.least = max(required) + 1
+        """Settle which columns to read, and return the header's place among these candidates."""
+        if isinstance(self.columns, int):
+            row, width = self.columns, max(map(len, headers))
+            self.header, self.least = [*headers[row], *[""] * (width - len(headers[row]))], 1
+            self.found = {str(place): place for place in range(width)}
+        else:
+            row, self.found = self.columns.choose(self.path, headers, self.source.columns)
+            self.header = list(headers[row])
+            self.least = 1 + max(self.found.get(ours, 0) for group in self.columns.required for ours in group)
+        folded = [fold(name) for name in self.header]
+        for name in self.source.where:
+            if fold(name) not in folded:
+                raise InputError(f"{self.path}: where: there is no column '{name}'. {did_you_mean(name, self.header)}")
+        self.places = [*self.found.values(), *(folded.index(fold(name)) for name in self.source.where)]
         return row
 
     def _cells(self, arrays: Sequence[pa.Array], lines: np.ndarray, broken: list[Broken]) -> Cells:
-        columns = {ours: pc.utf8_trim_whitespace(array) for ours, array in zip(self.found, arrays, strict=True)}
+        arrays = [pc.utf8_trim_whitespace(array) for array in arrays]
+        is_filled = np.any([pc.binary_length(array).to_numpy() > 0 for array in arrays], axis=0)
+        passes = np.ones(len(lines), bool)
+        for array, allowed in zip(arrays[len(self.found) :], self.source.where.values(), strict=True):
+            passes &= np.asarray(
+                pc.is_in(pc.utf8_lower(array), pa.array([value.lower() for value in allowed], pa.string()))
+            )
         titles = {ours: self.header[place] for ours, place in self.found.items()}
-        cells = Cells(self.source, self.path, columns, lines, titles, broken, self.unit)
-        return cells.where(np.any([pc.binary_length(array).to_numpy() for array in columns.values()], axis=0))
+        columns, filtered = dict(zip(self.found, arrays, strict=False)), int((is_filled & ~passes).sum())
+        return Cells(self.source, self.path, columns, lines, titles, broken, self.unit, filtered).where(
+            is_filled & passes
+        )
 
     def text(self) -> Iterator[Cells]:
         with open_text(self.source, self.path) as text:
@@ -112,18 +172,27 @@ class _Reader:
             self.unit = "line"
             if records.is_one_per_line(head):
                 yield from self._records(records.read_lines(text, head))
-            elif "".join("".join(head)[:200].split()).startswith(("{", "[{", "[]")):
+            elif records.is_document(head):
                 self.unit = "record"
                 yield from self._records([records.read_document(self.path, text, head)])
             else:
                 yield from self._delimited(text, head)
 
     def _delimited(self, text: IO[str], head: list[str]) -> Iterator[Cells]:
-        candidates = [delimited.split_line(line, separator) for line in head for separator in delimited.SEPARATORS]
-        row, which = divmod(self._choose(candidates), len(delimited.SEPARATORS))
-        rows = delimited.Records(text, delimited.SEPARATORS[which], head[row + 1 :], line=row + 2)
+        if self.source.header or isinstance(self.columns, int):
+            separator = delimited.likeliest_separator(head)
+            first = self._first_row([delimited.split_line(line, separator) for line in head])
+        else:  # the separator is the one that brings out a header with our columns
+            candidates = [delimited.split_line(line, separator) for line in head for separator in delimited.SEPARATORS]
+            row, which = divmod(self._choose(candidates), len(delimited.SEPARATORS))
+            first, separator = row + 1, delimited.SEPARATORS[which]
+        rows = delimited.Records(text, separator, head[first:], line=first + 1)
         for block in delimited.read_blocks(rows, len(self.header), self.least, self.places):
-            yield self._cells(*block)
+            yield replace(self._cells(*block), separator=separator)
+
+    def _first_row(self, head: list[list[str]]) -> int:
+        """Where the data starts: after the header, or at the top if the study supplies the header."""
+        return self._choose([self.source.header]) if self.source.header else self._choose(head) + 1
 
     def _records(self, batches: Iterable[list[tuple[int, records.Record | Broken]]]) -> Iterator[Cells]:
         keys: dict[str, Any] = {}
@@ -139,30 +208,23 @@ class _Reader:
 
     def spreadsheet(self) -> Iterator[Cells]:
         rows = read_sheet(self.path)
-        first = self._choose(rows[:HEADER_WITHIN]) + 1
+        first = self._first_row(rows[:HEADER_WITHIN])
         yield self._cells(
             *delimited.collect(enumerate(rows[first:], first + 1), len(self.header), self.least, self.places)
         )
 
     def parquet(self) -> Iterator[Cells]:
-        try:
-            with storage.open_seekable(self.path) as file:
-                parquet = pq.ParquetFile(file)
-                self._choose([parquet.schema_arrow.names])
-                names, row = [self.header[place] for place in self.places], 1
-                for batch in parquet.iter_batches(_PARQUET_BATCH_ROWS, columns=list(set(names))):
-                    yield self._cells([_as_text(batch[name]) for name in names], row + np.arange(len(batch)), [])
-                    row += len(batch)
-        except (pa.ArrowException, OSError) as error:
-            raise InputError(f"{self.path}: cannot read this Parquet file: {error}") from None
+        with _open_parquet(self.path) as parquet:
+            self._choose([parquet.schema_arrow.names])
+            names, row = [self.header[place] for place in self.places], 1
+            for batch in parquet.iter_batches(_PARQUET_BATCH_ROWS, columns=list(set(names))):
+                yield self._cells([_as_text(batch[name]) for name in names], row + np.arange(len(batch)), [])
+                row += len(batch)
 
 
 def _as_text(values: pa.Array) -> pa.Array:
     if pa.types.is_list(values.type) or pa.types.is_large_list(values.type):
-        values = pc.binary_join(
-            values.cast(pa.list_(pa.string())),
-            ",",
-        )
+        values = pc.binary_join(values.cast(pa.list_(pa.string())), ",")
     elif pa.types.is_timestamp(values.type):
         values = values.cast(pa.timestamp("us", values.type.tz), safe=False)
     return values.cast(pa.string()).fill_null("")

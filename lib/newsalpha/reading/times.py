@@ -86,6 +86,10 @@ class TimeParser:
         return (wall, offset, has_clock, True) if wall >= _EARLIEST else (0, NO_ZONE, False, False)
 
 
+def is_date(text: str) -> bool:
+    return any(TimeParser(order).parse(pa.array([text])).valid[0] for order in ("dmy", "mdy"))
+
+
 def _parse_iso(cells: pa.Array) -> Stamps | None:
     for zone, offset in ((None, NO_ZONE), ("UTC", 0)):
         try:

@@ -34,7 +34,9 @@ def evaluate(predictions: pd.DataFrame, majorities: Sequence[str], seed: int) ->
     test = predictions[predictions.part == "test"]
     rows = test[test.label.notna()]
     days = rows.session.to_numpy()
-    forward = correlation_estimate(days, _centred_ranks(rows.score), _centred_ranks(rows.forward_return), seed)
+    traded = rows[rows.forward_return.notna()]
+    ranks = _centred_ranks(traded.score), _centred_ranks(traded.forward_return)
+    forward = correlation_estimate(traded.session.to_numpy(), *ranks, seed)
     figures = {
         "documents": len(rows),
         "documents_without_label": len(test) - len(rows),

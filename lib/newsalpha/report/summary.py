@@ -38,20 +38,29 @@ def summarise(
             "unlabelled": built - labelled,
             "classes": {name: int((tables["labels"].label == name).sum()) for name in CLASSES},
         },
+        "labelings": manifests["labels"].facts,
         "evaluation": evaluation,
         "models": {name: {key: figures[key] for key in _PER_MODEL} for name, figures in by_model.items()},
         "folds": folds,
         "trials": sum(model["trials"] for fold in folds for model in fold["models"].values()),
         "backtest": backtest,
         "coverage": manifests["market"].facts
-        | {"never_mentioned": building["never_mentioned"], "retention": building["companies"]},
+        | {
+            "never_mentioned": building["never_mentioned"],
+            "doubtful_issuers": building["doubtful_issuers"],
+            "retention": building["companies"],
+        },
         "settings": {key: value for manifest in manifests.values() for key, value in manifest.settings.items()},
     }
     return summary | {"notes": list(notes(summary))}
 
 
 def _funnel(files: pd.DataFrame, building: Mapping[str, Any]) -> dict[str, Any]:
-    at_ingest = {"broken": int(files.broken.sum()), "no_wanted_symbol": int(files.skipped.sum())}
+    at_ingest = {
+        "broken": int(files.broken.sum()),
+        "filtered_out": int(files.filtered.sum()),
+        "no_wanted_symbol": int(files.skipped.sum()),
+    }
     faulty = files[files.broken > 0]
     return {
         "files": len(files),

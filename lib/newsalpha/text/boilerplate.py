@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 _INLINE = (
-    r"<[.0-9A-Z][\w.=#^/&-]*>",  # a RIC
+    r"<[.0-9A-Z][0-9A-Z.=#^/&_-]*(?:[a-z]+[0-9.=][\w.=^]*)?>",  # a RIC, but not a name like <Maserati>
     r"\[(?:ID: ?)?n[A-Za-z0-9]*[0-9][A-Za-z0-9]*\]",  # a link to another story
     r"https?://\S+|www\.\S+",
     r"</?(?:p|br|b|i|u|a|em|strong|div|span|ul|ol|li|sup|sub|table|tbody|tr|td|th|h[1-6]|img)(?:\s+[\w-]+=[^<>]*)?\s*/?>",
@@ -25,7 +25,10 @@ _BODY = (
     rf"\([\pL .]* [Nn]ewsroom\b{_NESTED}\)",
     r"(?m:^)[ \t]*(?:Keywords:|Source text(?: for Eikon)?:|Further company coverage:|-- Source link:).*",
     r"(?m:^).*[Dd]ouble[ -]click.*",
-    r"(?m:^)[ \t]*(?:Reuters?|REUTERS?)[\s\x03]*$",  # the old sign-off
+    r"(?:\s(?i:reuter)|\n[ \t]*(?i:reuters))[\s\x03]*$",  # the old sign-off
+    # The legal notices of exchange disclosures.
+    r"(?m:^)[ \t]*(?:NOT FOR|EJ FÖR|INTE FÖR|FÅR (?:INTE|EJ)|THIS PRESS RELEASE MAY NOT) [^\p{Ll}]*(?m:$)",
+    r"(?:This information is (?:such )?information that|Denna information är sådan(?: information)? som) .*",
     r"^RT @\w+:",
     *_INLINE,
 )

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import Stemmer
 
 from newsalpha.core.kernels import kernel
+from newsalpha.errors import InputError
 from newsalpha.settings import Text
 from newsalpha.text.dedup import repeated
 from newsalpha.text.names import Names
-from newsalpha.text.wordlists import word_list
+from newsalpha.text.wordlists import LANGUAGES, word_list
 from newsalpha.text.words import join_words, split_words
 
 _IRREGULAR = {"won't": "will not", "can't": "can not", "cannot": "can not", "shan't": "shall not", "ain't": "is not"}
 _ENDINGS = {"n't": " not", "'re": " are", "'ve": " have", "'ll": " will", "'d": " would", "'m": " am"}
-_STEMMERS = {"en": "english", "sv": "swedish"}
 _REMEMBERED = 1 << 19
 
 
@@ -34,7 +35,12 @@ class Cleaner:
     def __init__(self, settings: Text) -> None:
         self.settings = settings
         lists = [name for name, is_on in (("stop", settings.stop_words), ("noise", settings.wire_noise)) if is_on]
-        self._dropped = frozenset().union(*(word_list(f"{name}-{settings.language}") for name in lists))
+        listed = [word_list(f"{name}-{settings.language}") for name in lists if settings.language in LANGUAGES]
+        self._dropped = set(map(str.lower, settings.drop_words)).union(*listed) - set(
+            map(str.lower, settings.keep_words)
+        )
+        if settings.stem:
+            _stemmer(settings.language)
         self._remembered: dict[str, str] = {}
 
     def clean(self, texts: pa.Array, names: Names | None = None, listings: np.ndarray | None = None) -> Cleaned:
@@ -56,10 +62,9 @@ class Cleaner:
         ids, offsets = ids[~is_dropped], offsets - np.searchsorted(np.flatnonzero(is_dropped), offsets)
         if not self.settings.stem:
             return Cleaned(ids, offsets, becomes.spellings)
-        import Stemmer
-
-        stemmer = Stemmer.Stemmer(_STEMMERS[self.settings.language], 0)
-        stems = pa.array(stemmer.stemWords(becomes.spellings.to_pylist()), pa.large_string()).dictionary_encode()
+        stems = pa.array(
+            _stemmer(self.settings.language).stemWords(becomes.spellings.to_pylist()), pa.large_string()
+        ).dictionary_encode()
         return Cleaned(stems.indices.to_numpy()[ids], offsets, stems.dictionary)
 
     def _clean_word(self, word: str) -> str:
@@ -75,6 +80,13 @@ class Cleaner:
             word = re.sub(r"[\d']+", " ", word)
         shortest = 2 if settings.one_letter_words else 1
         return " ".join(part for part in word.split() if len(part) >= shortest and part.lower() not in self._dropped)
+
+
+def _stemmer(language: str) -> Stemmer.Stemmer:
+    try:
+        return Stemmer.Stemmer(language, 0)
+    except KeyError:
+        raise InputError(f"text.language: there is no stemmer for '{language}'.") from None
 
 
 def _expand(word: str) -> str:

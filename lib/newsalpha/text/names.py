@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from newsalpha.core.kernels import kernel
+from newsalpha.market.legal_names import without_legal_form
 from newsalpha.market.symbols import root_of
 from newsalpha.text.wordlists import word_list
 from newsalpha.text.words import AFTER_BRACKET, AFTER_DOLLAR, AFTER_SPACE, Words, split_words
@@ -16,18 +17,6 @@ from newsalpha.text.words import AFTER_BRACKET, AFTER_DOLLAR, AFTER_SPACE, Words
 ANY_CASE, CAPITALISED, TICKER, MARKED_TICKER = range(4)
 _LINKS = {"&", "and", "of", "the", "for", "de", "la", "och", "-"}
 _TICKERS_THAT_ARE_WORDS = ("A", "I")
-
-
-def without_legal_form(name: str) -> str:
-    """The name as people say it: "The Walt Disney Company (Class A)" is "Walt Disney"."""
-    import cleanco
-
-    name = re.sub(r"\([^)]*\)|\b(?:class|cl|ser\.?) [a-c]$", " ", name, flags=re.IGNORECASE).strip()
-    name = re.sub(r"^(?:the|ab|aktiebolaget)\s+", "", name, flags=re.IGNORECASE)
-    while (shorter := cleanco.basename(name, prefix=False)) and shorter != name:
-        name = shorter
-    # cleanco leaves nothing of a name that is itself a legal form somewhere, as in "SAS AB".
-    return name if shorter or not name else name.split()[0]
 
 
 def _name_phrases(name: str, aliases: list[str]) -> Iterator[tuple[str, int]]:

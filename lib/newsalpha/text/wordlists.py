@@ -3,6 +3,8 @@
 from functools import cache
 from importlib.resources import files
 
+LANGUAGES = ("en", "sv")  # those with lists of stop words and of wire noise
+
 
 @cache
 def word_list(name: str) -> frozenset[str]:

@@ -1,0 +1,1 @@
+"""Spark NLP, or any Spark ML pipeline, as a step between documents and features."""

@@ -1,0 +1,111 @@
+"""All of a study's market files, as tables and as facts about them."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from newsalpha.core.schemas import INSTANT
+from newsalpha.core.sessions import Sessions
+from newsalpha.core.storage import FileStat
+from newsalpha.errors import InputError
+from newsalpha.market import companies, member_lists, membership, prices
+from newsalpha.market.companies import FOR_EVER
+from newsalpha.market.faults import find_faults
+from newsalpha.market.identifiers import Identifiers
+from newsalpha.market.layouts import read_quotes
+from newsalpha.market.membership import Spell
+from newsalpha.market.quotes import Quotes
+from newsalpha.market.rates import factor_table
+from newsalpha.reading.table import files_of, read_tables
+from newsalpha.settings import MembershipSource, PriceSource, Settings
+
+Found = Mapping[str, Sequence[FileStat]]
+
+
+def load_market(settings: Settings, found: Found) -> tuple[dict[str, pa.Table], dict[str, Any]]:
+    sessions = Sessions.of_exchange(settings.exchange)
+    closed = sessions.closed_by(settings.as_of)
+    company_files = read_tables(settings.companies, found, companies.COLUMNS)
+    listings = companies.build_companies(company_files, settings.exchange, settings.companies.same_as)
+    identifiers = Identifiers(listings)
+
+    stock_files, index_files = (
+        [read_quotes(*file, identifiers) for file in files_of(source, found)]
+        for source in (settings.prices, settings.index)
+    )
+    stock_rows, index_rows = (prices.Rows(files, sessions, closed) for files in (stock_files, index_files))
+    price_table, unknown_symbols = prices.price_table(settings.prices.path, stock_rows, identifiers, sessions)
+    index_table = prices.index_table(settings.index.path, index_rows, sessions)
+    first, last = price_table["session"].to_numpy().min(), price_table["session"].to_numpy().max()
+
+    first_prices = price_table.group_by("company").aggregate([("session", "min")])
+    priced = first_prices["company"].to_pylist()
+    # Without a file, a company is a member from its first price on. Its last price is, on any day, still in the future.
+    spells, unknown = (
+        list(map(Spell, priced, first_prices["session_min"].to_numpy(), [FOR_EVER] * len(priced))),
+        list[Spell](),
+    )
+    if settings.membership:
+        spells, unknown = _read_membership(settings.membership, found, identifiers)
+    today = sessions.local_days(pa.array([settings.as_of], INSTANT))[0] if settings.as_of else FOR_EVER
+
+    def members_among(some: Sequence[Spell]) -> set[str]:
+        return {spell.member for spell in some if spell.joined_on <= last and spell.left_on > first}
+
+    end = int(sessions.on_or_before(last)) + 1
+    tables = {
+        "sessions": sessions.to_table(),
+        "symbols": pa.table({"symbol": listings["spellings"].combine_chunks().flatten().unique().sort()}),
+        "companies": listings,
+        "membership": membership.membership_table(spells, today),
+        "prices": price_table,
+        "index": index_table,
+        "factors": factor_table(files_of(settings.rates, found), files_of(settings.factors, found), sessions, end),
+        "price_faults": find_faults(price_table),
+    }
+    facts = {
+        "companies": len(identifiers.companies),
+        "price_rows": dict(stock_rows.counts, kept=len(price_table)),
+        "index_rows": dict(index_rows.counts, kept=len(index_table)),
+        "priced_symbols_without_company": unknown_symbols,
+        "companies_without_prices": sorted(set(identifiers.companies) - set(priced)),
+        "members_without_company": sorted(members_among(unknown)),
+        "companies_never_members": sorted(set(priced) - members_among(spells)),
+        "sessions_without_index": len(np.setdiff1d(price_table["number"].unique(), index_table["number"].to_numpy())),
+        "price_faults": _describe(tables["price_faults"]),
+        "dividends": {
+            "prices": _holds_dividends(settings.prices, stock_files),
+            "index": _holds_dividends(settings.index, index_files),
+        },
+    }
+    return tables, facts
+
+
+def _read_membership(
+    source: MembershipSource, found: Found, identifiers: Identifiers
+) -> tuple[list[Spell], list[Spell]]:
+    files, current = (read_tables(one, found, member_lists.COLUMNS) for one in (source, source.current))
+    spells, unknown = membership.resolve_spells(
+        member_lists.read_spells(files, current, source.end_inclusive, identifiers), identifiers
+    )
+    if not spells:
+        examples = ", ".join(sorted({spell.member for spell in unknown})[:5])
+        raise InputError(f"{source.path}: none of its symbols ({examples}) is in the companies file.")
+    return spells, unknown
+
+
+def _holds_dividends(source: PriceSource, files: Sequence[Quotes]) -> bool | None:
+    told = {file.dividends for file in files}
+    return source.dividends if source.dividends is not None else told.pop() if len(told) == 1 else None
+
+
+def _describe(faults: pa.Table) -> dict[str, Any]:
+    rows = faults.to_pylist()
+    first = {row["fault"]: f"{row['company']} on {row['session']}" for row in reversed(rows)}
+    return {
+        fault: {"count": count, "first": first[fault]}
+        for fault, count in sorted(Counter(row["fault"] for row in rows).items())
+    }

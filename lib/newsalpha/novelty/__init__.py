@@ -1,0 +1,1 @@
+"""How new each story is, against the company's earlier ones."""

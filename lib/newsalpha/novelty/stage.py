@@ -1,0 +1,42 @@
+"""The novelty stage. Tasks find each story's words month by month; one pass in time order then scores them."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from newsalpha.core.context import Context, Outputs
+from newsalpha.core.parts import Part, content_digest, read_parts
+from newsalpha.documents.build import DocumentBuilder
+from newsalpha.documents.months import Months, builder_of
+from newsalpha.novelty.scores import History, word_sets
+
+
+def run(context: Context) -> None:
+    assert context.settings.novelty
+    builder = builder_of(context, documents={"unit": "story"}, text={"stem": True})
+    months = Months(context, builder)
+    due = context.keep_current(months.digests())
+    context.add(months.run(due, partial(_write, builder=builder, outputs=context.outputs, digests=due)))
+
+    history = History(context.settings.novelty.stories)
+    for part, path in zip(context.written("story_words"), context.written_paths("story_words"), strict=True):
+        scores, writer = history.score(read_parts("story_words", [path])), context.outputs.part("novelty", part.key)
+        writer.write(scores)
+        context.add(writer.close(content_digest(scores)))
+
+
+def _write(
+    batches: Iterator[pa.Table], builder: DocumentBuilder, outputs: Outputs, digests: dict[str, str]
+) -> list[Part]:
+    writer = outputs.months("story_words", digests)
+    for stories in builder.whole_sessions(batches):
+        mentions, documents = builder.build(stories)
+        story_ids = mentions["story_id"].take(
+            pc.index_in(documents["document_id"], mentions["document_id"].combine_chunks())
+        )
+        writer.write(
+            documents.append_column("story_id", story_ids).append_column("words", word_sets(documents["text"]))
+        )
+    return writer.close()

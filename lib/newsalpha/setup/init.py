@@ -1,0 +1,144 @@
+"""Writing a study file for the data in some folders."""
+
+import json
+import os
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from importlib.resources import files
+
+from newsalpha.core import storage
+from newsalpha.errors import InputError
+from newsalpha.market.notes import some
+from newsalpha.market.symbols import HOME_VENUES
+from newsalpha.setup.sniff import Sniffed, is_data, looks_like_index, sniff
+
+_ALIKE = 12  # this many files with one ending in one folder are taken to be of one kind
+_REQUIRED = {
+    "news": "a Reuters archive, or a table with a time, a symbol and a text",
+    "companies": "a table with a symbol and a name",
+    "prices": "daily closes",
+    "index": "the index's daily closes",
+}
+
+
+def write_study(
+    paths: Sequence[str], study: str | None, exchange: str | None, timezone: str | None
+) -> tuple[str, list[str]]:
+    """Returns the study file's path, and what the user must still fill in."""
+    study = study or next((path for path in paths if path.endswith((".yaml", ".yml"))), None)
+    roots = [storage.resolve(path, ".") for path in paths if path != study] or [
+        os.path.dirname(os.path.abspath(study or ""))
+    ]
+    study = os.path.abspath(study or os.path.join(roots[0] if os.path.isdir(roots[0]) else ".", "study.yaml"))
+    if os.path.exists(study):
+        raise InputError(f"{study}: exists already. Name another file with --study.")
+    if absent := [
+        root for root in roots if root != os.path.dirname(study) and not storage.find(root) and not storage.exists(root)
+    ]:
+        raise InputError(f"{absent[0]}: no such file or folder.")
+
+    found, unknown = _survey(roots)
+    to_do: list[str] = []
+
+    def shown(pattern: str) -> str:
+        return json.dumps(
+            os.path.relpath(pattern, os.path.dirname(study)) if storage.is_local(pattern) else pattern,
+            ensure_ascii=False,
+        )
+
+    def entry(pattern: str, sniffed: Sniffed, more: str = "") -> str:
+        if not sniffed.needs_zone:
+            return f"{{path: {shown(pattern)}{more}}}"
+        if not timezone:
+            to_do.append(f"the times in {shown(pattern)} carry no zone. Add `timezone`, such as America/New_York.")
+        return f"{{path: {shown(pattern)}{more}, timezone: {timezone or 'null'}}}"
+
+    news = [entry(*one, ", format: mrn") for one in found["mrn"]] + [entry(*one) for one in found["news"]]
+    if found["page"] and found["listing"]:
+        listing, sniffed = found["listing"][0]
+        news += [
+            entry(pattern, sniffed, f", format: nordic, metadata: {shown(listing)}") for pattern, _ in found["page"]
+        ]
+    else:
+        news += [entry(*one) for one in found["listing"]]
+    symbols = [symbol for _, sniffed in found["companies"] for symbol in sniffed.symbols]
+    lines = [f"exchange: {exchange or _likeliest_exchange(symbols)}  # its calendar decides each session and cut-off"]
+    for key, entries in (("news", news), ("ticks", [entry(*one) for one in found["ticks"]])):
+        lines += [f"{key}:", *(f"  - {one}" for one in entries)] if entries else []
+    for key in ("companies", "membership", "prices", "index", "rates", "factors"):
+        for place, one in enumerate(found[key]):
+            lines.append(f"{'# ' if place else ''}{key}: {entry(*one)}" + ("  # another candidate" if place else ""))
+    lines += [f"# membership: {{path: {shown(pattern)}, current: TODAYS_LIST.csv}}" for pattern, _ in found["changes"]]
+    for key, what in _REQUIRED.items():
+        if not (news if key == "news" else found[key]):
+            lines.append(f"{key}: {{path: {key}.csv}}  # not found: {what}")
+            to_do.append(f"no file was found for `{key}` ({what}). Name one in the study file.")
+    if unknown:
+        lines.append(f"# Not recognised: {some([shown(path) for path in unknown], 12)}")
+
+    defaults = (files("newsalpha.setup") / "defaults.txt").read_text(encoding="utf-8")
+    try:
+        storage.write_atomically(
+            study,
+            "\n".join(
+                [
+                    "# Paths are relative to this file. `newsalpha check` says what it makes of them.",
+                    *lines,
+                    "",
+                    defaults,
+                ]
+            ).encode(),
+        )
+    except OSError as error:
+        raise InputError(f"{study}: cannot write it ({error}). Name another file with --study.") from None
+    return study, to_do
+
+
+def _survey(roots: Sequence[str]) -> tuple[dict[str, list[tuple[str, Sniffed]]], list[str]]:
+    """Paths or globs by kind, the largest first; and the files of no known kind."""
+    groups = defaultdict(list)
+    for root in roots:
+        outputs = [
+            os.path.dirname(os.path.dirname(file.path)) + "/"
+            for file in storage.find(f"{root}/**/manifests/market.json")
+        ]
+        for file in storage.find(root):
+            if not file.path.startswith(tuple(outputs)):
+                groups[os.path.dirname(file.path), _ending(file.path)].append(file)
+    sized: list[tuple[int, str, Sniffed]] = []
+    unknown = []
+    for (folder, ending), group in groups.items():
+        is_everything = len(group) == len(storage.find(f"{folder}/*{ending}"))
+        kinds = [sniff(file.path) for file in group[:: max(1, len(group) // _ALIKE)]]
+        kinds_of_prices = {one and one.kind for one in kinds} == {"prices", "index"}
+        if (
+            len(group) > 1
+            and is_everything
+            and kinds[0]
+            and (len({one and one.kind for one in kinds}) == 1 or kinds_of_prices and len(group) > _ALIKE)
+        ):
+            commonest = Sniffed("prices") if kinds_of_prices else max(filter(None, kinds))
+            if commonest.kind != "index":
+                sized.append((sum(file.size for file in group), f"{folder}/*{ending}", commonest))
+                if commonest.kind != "prices":
+                    continue
+                group = [file for file in group if looks_like_index(file.path)]
+        for file in group:
+            if sniffed := sniff(file.path):
+                sized.append((file.size, file.path, sniffed))
+            elif is_data(file.path):
+                unknown.append(file.path)
+    found = defaultdict(list)
+    for _, pattern, sniffed in sorted(sized, key=lambda one: (-one[0] if one[2].kind != "news" else 0, one[1])):
+        found[sniffed.kind].append((pattern, sniffed))
+    return found, unknown
+
+
+def _ending(path: str) -> str:
+    stem, ending = os.path.splitext(path)
+    return os.path.splitext(stem)[1] + ending if ending == ".gz" else ending
+
+
+def _likeliest_exchange(symbols: Sequence[str]) -> str:
+    suffixes = Counter(symbol.rpartition(".")[2] if "." in symbol else "N" for symbol in symbols)
+    return max(HOME_VENUES, key=lambda exchange: sum(suffixes[venue] for venue in HOME_VENUES[exchange]))

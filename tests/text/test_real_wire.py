@@ -1,0 +1,42 @@
+"""Cleaning and dedup on Reuters-21578."""
+
+import gzip
+import html
+import re
+
+import pyarrow as pa
+import pytest
+
+from newsalpha.settings import Text
+from newsalpha.text import boilerplate
+from newsalpha.text.cleaning import Cleaner
+from tests.helpers import DATA, needs_data
+from tests.text.test_dedup import slowly
+
+pytestmark = needs_data
+
+
+@pytest.fixture(scope="module")
+def bodies():
+    text = "".join(
+        gzip.decompress(path.read_bytes()).decode("latin-1") for path in sorted(DATA.glob("reuters-21578/*.gz"))
+    )
+    return [html.unescape(body) for body in re.findall(r"<BODY>(.*?)</BODY>", text, re.DOTALL)]
+
+
+def test_sign_offs_go_and_the_rest_stays(bodies):
+    stripped = boilerplate.strip_bodies(pa.array(bodies)).to_pylist()
+    assert len(bodies) == 3701
+    assert not [text for text in stripped if re.search(r"(?im)^\s*reuter\s*\Z", text)]
+    assert sum(map(len, stripped)) > 0.98 * sum(map(len, bodies))
+
+
+def test_dedup_equals_the_quadratic_definition(bodies):
+    days = pa.array(["\n".join(bodies[start : start + 8]) for start in range(0, 800, 8)])
+    whole, deduped = (Cleaner(Text(dedup_window=window)).clean(days).texts().to_pylist() for window in (0, 5))
+    expected = [
+        [word for word, gone in zip(words, slowly(words, 5), strict=True) if not gone]
+        for words in map(str.split, whole)
+    ]
+    assert list(map(str.split, deduped)) == expected
+    assert deduped != whole
