@@ -31,13 +31,14 @@ def _read_vendor(source: PriceSource, path: str, identifiers: Identifiers) -> Qu
         return None
     if french.COLUMNS.fit(head, {}):
         return french.market_quotes(source, path)
-    header = wide.header_rows(head)
+    moved, lead = wide.dates_first(head)
+    header = wide.header_rows(moved)
     if series := wide.yahoo_series(header):
-        return wide.read_yahoo(source, path, header, series)
+        return wide.read_yahoo(source, path, header, lead, series)
     if quotes := datastream.read(source, path, head, identifiers):
         return quotes
     if series := wide.plain_series(header, identifiers.knows):
-        cells = wide.read_sheet_of(source, path, header, series)
+        cells = wide.read_sheet_of(source, path, header, lead, series)
         return to_quotes(cells, cells.text("symbol"))
     return None
 

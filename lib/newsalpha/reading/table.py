@@ -123,8 +123,11 @@ def read_sheet(path: str) -> list[list[str]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(storage.read_bytes(path)), load_merged_cells=False)
-        sheets = (book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(storage.read_bytes(path)))
+        sheets = (
+            book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        )
         return [[records.as_text(cell).strip() for cell in row] for row in next(filter(None, sheets), [])]
     except CalamineError as error:
         raise InputError(f"{path}: not a spreadsheet that can be read ({error}).") from None

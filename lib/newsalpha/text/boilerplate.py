@@ -25,7 +25,7 @@ _BODY = (
     rf"\([\pL .]* [Nn]ewsroom\b{_NESTED}\)",
     r"(?m:^)[ \t]*(?:Keywords:|Source text(?: for Eikon)?:|Further company coverage:|-- Source link:).*",
     r"(?m:^).*[Dd]ouble[ -]click.*",
-    r"(?:\s(?i:reuter)|\n[ \t]*(?i:reuters))[\s\x03]*$",  # the old sign-off
+    r"(?:\s+(?i:reuter)|\n[ \t]*(?i:reuters))+[\s\x03]*$",  # the old sign-off
     # The legal notices of exchange disclosures.
     r"(?m:^)[ \t]*(?:NOT FOR|EJ FÖR|INTE FÖR|FÅR (?:INTE|EJ)|THIS PRESS RELEASE MAY NOT) [^\p{Ll}]*(?m:$)",
     r"(?:This information is (?:such )?information that|Denna information är sådan(?: information)? som) .*",

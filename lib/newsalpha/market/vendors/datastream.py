@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from newsalpha.market.identifiers import Identifiers
 from newsalpha.market.quotes import Quotes, to_quotes
-from newsalpha.market.vendors.wide import Head, Series, header_rows, labelled, melt, read_sheet_of
+from newsalpha.market.vendors.wide import Head, Series, dates_first, header_rows, labelled, melt, read_sheet_of
 from newsalpha.reading.columns import fold
 from newsalpha.reading.table import read_table
 from newsalpha.reading.times import is_date
@@ -28,7 +28,8 @@ _FLAT_DAYS = 5  # repeats in a row, from which on they are padding and no coinci
 
 
 def read(source: Source, path: str, head: Head, identifiers: Identifiers) -> Quotes | None:
-    header = header_rows(head)
+    moved, lead = dates_first(head)
+    header = header_rows(moved)
     names, codes = labelled(header, "name"), labelled(header, "code")
     across = next(
         (n for n, row in enumerate(head) if row and fold(row[0]) in _LABELS and sum(map(is_date, row[:12])) > 1), None
@@ -44,7 +45,7 @@ def read(source: Source, path: str, head: Head, identifiers: Identifiers) -> Quo
         cells.lines = np.resize(np.repeat(sheet.lines[[one is not None for one in series]], len(dated)), len(cells))
     elif names or codes:
         series, dead = _series((names or [""])[1:], (codes or [""])[1:], identifiers)
-        cells = read_sheet_of(source, path, header, series)
+        cells = read_sheet_of(source, path, header, lead, series)
     else:
         return None
     quotes = to_quotes(cells, cells.text("symbol"))

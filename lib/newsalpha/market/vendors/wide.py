@@ -11,7 +11,8 @@ import pyarrow as pa
 from newsalpha.errors import InputError
 from newsalpha.market.quotes import COLUMNS, Quotes, to_quotes
 from newsalpha.reading.cells import Cells
-from newsalpha.reading.columns import fold
+from newsalpha.reading.columns import DAY, fold
+from newsalpha.reading.numbers import matches
 from newsalpha.reading.table import read_table
 from newsalpha.reading.times import is_date
 from newsalpha.settings import Source
@@ -19,6 +20,13 @@ from newsalpha.settings import Source
 Head = list[list[str]]
 Series = tuple[str, str] | None  # a column's symbol, and which of our columns it holds
 _FIELDS = {fold(name): ours for ours in ("adjusted_close", "close", "open", "volume") for name in COLUMNS.usual[ours]}
+
+
+def dates_first(head: Head) -> tuple[Head, int]:
+    """The rows with the column of dates moved to the front, and the place that it had."""
+    titles = {*map(fold, DAY), "name", "code", "price"}
+    lead = next((place for row in head for place, cell in enumerate(row) if fold(cell) in titles), 0)
+    return [[*row[lead : lead + 1], *row[:lead], *row[lead + 1 :]] for row in head], lead
 
 
 def header_rows(head: Head) -> Head:
@@ -37,6 +45,8 @@ def melt(
     """One row for each symbol and date."""
     by_symbol: dict[str, dict[str, pa.Array]] = defaultdict(dict)
     for one, column in zip(series, values, strict=False):
+        if not matches(column[:1000], r"\d").any() and not matches(column, r"\d").any():
+            continue  # a column of remarks, or of nothing
         if one and not by_symbol[one[0]].setdefault(one[1], column).equals(column):
             raise InputError(f"{sheet.path}: {one[0]} has two different series of the same kind.")
     if not by_symbol:
@@ -51,10 +61,11 @@ def melt(
     return replace(sheet, columns=columns, lines=np.tile(lines, len(by_symbol)), titles={})
 
 
-def read_sheet_of(source: Source, path: str, header: Head, series: Sequence[Series]) -> Cells:
-    """`series` describes the columns after the first, which holds the dates."""
+def read_sheet_of(source: Source, path: str, header: Head, lead: int, series: Sequence[Series]) -> Cells:
+    """`series` describes the columns other than number `lead`, which holds the dates."""
     sheet = read_table(source, path, len(header) - 1)
-    dates, *values = sheet.columns.values()
+    values = list(sheet.columns.values())
+    dates = values.pop(lead)
     return melt(sheet, dates, sheet.lines, series, values)
 
 
@@ -66,8 +77,8 @@ def yahoo_series(header: Head) -> list[Series] | None:
     return [(ticker, _FIELDS[field]) if field in _FIELDS else None for ticker, field in pairs]
 
 
-def read_yahoo(source: Source, path: str, header: Head, series: list[Series]) -> Quotes:
-    cells = read_sheet_of(source, path, header, series)
+def read_yahoo(source: Source, path: str, header: Head, lead: int, series: list[Series]) -> Quotes:
+    cells = read_sheet_of(source, path, header, lead, series)
     # In this layout Close is adjusted already, unless Adj Close stands beside it.
     return replace(to_quotes(cells, cells.text("symbol")), dividends=True)
 
