@@ -288,7 +288,7 @@ class Backtest(Section):
 
 class Settings(Section):
     name: str = "study"
-    exchange: str
+    exchange: Annotated[str, AfterValidator(str.upper)]
     news: Annotated[tuple[NewsSource, ...], BeforeValidator(_listed), Field(min_length=1)]
     companies: CompanySource
     membership: MembershipSource | None = None

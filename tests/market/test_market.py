@@ -117,3 +117,25 @@ def test_cash_earns_the_rate_that_was_known_the_session_before(tmp_path):
     assert earned[[day("2019-01-18"), day("2019-01-22"), day("2019-01-23")]].tolist() == pytest.approx(
         [1e-4, 8e-4, 1e-3]
     )
+
+
+@pytest.mark.parametrize(
+    ("files", "settings", "message"),
+    [
+        (
+            {"prices.csv": "date,id,close\n2019-03-11,A,5\n2019-03-11,B,6\n"},
+            {},
+            "prices.csv: the column 'symbol' is missing",
+        ),
+        (
+            {"index.csv": "date,volume\n2019-03-11,5\n"},
+            {},
+            "index.csv: the column 'close or adjusted_close' is missing",
+        ),
+        ({"r.csv": "date,rate\n2019-03-11,\n"}, {"rates": "r.csv"}, "r.csv: none of its rows has a rate"),
+        ({"prices.csv": "date,symbol,close\n2019-03-11,X,5\n"}, {}, "no usable price.*Do its symbols .X. match"),
+    ],
+)
+def test_a_file_that_gives_nothing_says_why(tmp_path, files, settings, message):
+    with pytest.raises(InputError, match=message):
+        market(tmp_path, files, **settings)

@@ -93,6 +93,7 @@ def test_datastreams_long_flat_run_is_no_price_even_without_a_dead_name(tmp_path
 
 TWO_DAYS = {("ACME.O", "03-11"): 47.0, ("ACME.O", "03-12"): 47.31, ("OLDC.N", "03-12"): 8.0}
 WIDE = {
+    "dates last, and remarks": "OLDC,ACME,note,Date\n,47,checked,2019-03-11\n8,47.31,,2019-03-12\n",
     "eikon": "Timestamp,ACME.O,OLDC.N^K20\n,Close,Close\n,,\n,USD,USD\n2019-03-12,47.31,8\n2019-03-11,47,\n",
     "yahoo": "Price,Close,Close,High,High\nTicker,ACME,OLDC,ACME,OLDC\nDate,,,,\n2019-03-11,47,,50,\n2019-03-12,47.31,8,50,9\n",
     "yahoo by ticker": (

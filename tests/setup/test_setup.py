@@ -35,7 +35,7 @@ def test_init_finds_each_input_by_what_it_holds(planted, tmp_path):
         )
     ]
     assert [path.removeprefix(f"{folder}/") for path in paths] == [
-        "archive/*.txt.gz",
+        "archive/SYNTHETIC*.txt.gz",
         "odd: name.csv",
         "a.csv",
         "b.csv",

@@ -94,7 +94,7 @@ def _listings(cells: Cells, exchange: str) -> list[_Listing]:
             company=companies[row] or written[row],
             symbol=normalise(written[row]),
             spellings=list(dict.fromkeys(spelled[row])),
-            name=names[row],
+            name=" ".join(names[row].split()),
             aliases=_split_aliases(aliases[row]),
             sector=sectors[row] or None,
             first_day=ALWAYS if np.isnat(first_days[row]) else first_days[row],

@@ -8,6 +8,7 @@ from newsalpha.market.identifiers import Identifiers
 from newsalpha.market.quotes import COLUMNS, Quotes, to_quotes
 from newsalpha.market.symbols import name_of_file, symbol_of_file
 from newsalpha.market.vendors import crsp, datastream, french, wide
+from newsalpha.reading.columns import missing_column
 from newsalpha.reading.table import peek, read_table
 from newsalpha.settings import PriceSource
 
@@ -47,6 +48,7 @@ def _read_tidy(source: PriceSource, path: str, identifiers: Identifiers) -> Quot
     cells = read_table(source, path, COLUMNS)
     if "symbol" in cells:
         return to_quotes(cells, cells.filled("symbol"))
-    return to_quotes(
-        cells, pa.repeat(symbol_of_file(source, path, identifiers.knows) or name_of_file(path), len(cells))
-    )
+    symbol = symbol_of_file(source, path, identifiers.knows)
+    if not symbol and len(cells.text("date").unique()) < 0.9 * len(cells):  # not one series, so it needs that column
+        raise missing_column(path, ["symbol"], list(cells.titles.values()))
+    return to_quotes(cells, pa.repeat(symbol or name_of_file(path), len(cells)))

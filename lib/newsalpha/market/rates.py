@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from newsalpha.core.schemas import padded
 from newsalpha.core.sessions import Sessions
+from newsalpha.errors import InputError
 from newsalpha.market.vendors import french
 from newsalpha.reading.cells import Cells
 from newsalpha.reading.columns import DAY, Columns
@@ -53,6 +54,8 @@ def _session_rates(files: Sequence[Cells], sessions: Sessions) -> np.ndarray:
         )
     days, rates = (np.concatenate(columns) for columns in zip(*dated, strict=True))
     days, rates = days[~np.isnan(rates)], rates[~np.isnan(rates)]
+    if not len(days):
+        raise InputError(f"{files[0].path}: none of its rows has a rate.")
     order = np.argsort(days, kind="stable")
     yearly = np.append(np.nan, rates[order])[np.searchsorted(days[order], sessions.days[:-1], side="right")]
     return np.append(np.nan, yearly / 100 * np.diff(sessions.days).astype(int) / 360)

@@ -62,15 +62,22 @@ class Columns:
                 return row, found
         row = max(range(len(headers)), key=lambda r: (len(located[r]), sum(map(bool, headers[r])), -r))
         group = self.missing(located[row], given)[0]
-        has = ", ".join(name[:40] for name in headers[row][:30] if name)
         if group[0] in given:
             raise InputError(
-                f"{path}: the column '{given[group[0]]}' (for {group[0]}) is missing. The file has: {has}."
+                f"{path}: the column '{given[group[0]]}' (for {group[0]}) is missing. {_has(headers[row])}"
             )
-        raise InputError(
-            f"{path}: the column '{' or '.join(group)}' is missing. The file has: {has}. "
-            f"If it has another name there, add `columns: {{{group[0]}: NAME}}` to this input."
-        )
+        raise missing_column(path, group, headers[row])
+
+
+def missing_column(path: str, group: Sequence[str], header: Sequence[str]) -> InputError:
+    return InputError(
+        f"{path}: the column '{' or '.join(group[:2])}' is missing. {_has(header)} "
+        f"If it has another name there, add `columns: {{{group[0]}: NAME}}` to this input."
+    )
+
+
+def _has(header: Sequence[str]) -> str:
+    return f"The file has: {', '.join(name[:40] for name in header[:30] if name)}."
 
 
 def _refuse_repeats(path: str, header: Sequence[str], found: Mapping[str, int]) -> None:

@@ -2,17 +2,20 @@
 
 import json
 import os
+import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
 from newsalpha.core import storage
+from newsalpha.core.storage import FileStat
 from newsalpha.errors import InputError
 from newsalpha.market.notes import some
 from newsalpha.market.symbols import HOME_VENUES
 from newsalpha.setup.sniff import Sniffed, is_data, looks_like_index, sniff
 
-_ALIKE = 12  # this many files with one ending in one folder are taken to be of one kind
+_ALIKE = 20  # after this many files with one ending, the rest of a folder is taken to be like them
+_MANIFEST = "manifests/market.json"
 _REQUIRED = {
     "news": "a Reuters archive, or a table with a time, a symbol and a text",
     "companies": "a table with a symbol and a name",
@@ -47,6 +50,8 @@ def write_study(
         )
 
     def entry(pattern: str, sniffed: Sniffed, more: str = "") -> str:
+        if sniffed.body:
+            more += f", columns: {{body: {json.dumps(sniffed.body, ensure_ascii=False)}}}"
         if not sniffed.needs_zone:
             return f"{{path: {shown(pattern)}{more}}}"
         if not timezone:
@@ -61,8 +66,14 @@ def write_study(
         ]
     else:
         news += [entry(*one) for one in found["listing"]]
-    symbols = [symbol for _, sniffed in found["companies"] for symbol in sniffed.symbols]
-    lines = [f"exchange: {exchange or _likeliest_exchange(symbols)}  # its calendar decides each session and cut-off"]
+    symbols = (
+        [one.symbols for _, one in found["prices"][:1] if len(one.symbols) > 1]
+        + [one.symbols for _, one in found["companies"]]
+        + [()]
+    )
+    lines = [
+        f"exchange: {exchange or _likeliest_exchange(symbols[0])}  # its calendar decides each session and cut-off"
+    ]
     for key, entries in (("news", news), ("ticks", [entry(*one) for one in found["ticks"]])):
         lines += [f"{key}:", *(f"  - {one}" for one in entries)] if entries else []
     for key in ("companies", "membership", "prices", "index", "rates", "factors"):
@@ -96,42 +107,46 @@ def write_study(
 
 def _survey(roots: Sequence[str]) -> tuple[dict[str, list[tuple[str, Sniffed]]], list[str]]:
     """Paths or globs by kind, the largest first; and the files of no known kind."""
-    groups = defaultdict(list)
-    for root in roots:
-        outputs = [
-            os.path.dirname(os.path.dirname(file.path)) + "/"
-            for file in storage.find(f"{root}/**/manifests/market.json")
-        ]
-        for file in storage.find(root):
-            if not file.path.startswith(tuple(outputs)):
-                groups[os.path.dirname(file.path), _ending(file.path)].append(file)
-    sized: list[tuple[int, str, Sniffed]] = []
+    alike: dict[tuple[str, str, str, str], dict[FileStat, Sniffed]] = defaultdict(dict)
     unknown = []
-    for (folder, ending), group in groups.items():
-        is_everything = len(group) == len(storage.find(f"{folder}/*{ending}"))
-        kinds = [sniff(file.path) for file in group[:: max(1, len(group) // _ALIKE)]]
-        kinds_of_prices = {one and one.kind for one in kinds} == {"prices", "index"}
-        if (
-            len(group) > 1
-            and is_everything
-            and kinds[0]
-            and (len({one and one.kind for one in kinds}) == 1 or kinds_of_prices and len(group) > _ALIKE)
-        ):
-            commonest = Sniffed("prices") if kinds_of_prices else max(filter(None, kinds))
-            if commonest.kind != "index":
-                sized.append((sum(file.size for file in group), f"{folder}/*{ending}", commonest))
-                if commonest.kind != "prices":
-                    continue
-                group = [file for file in group if looks_like_index(file.path)]
-        for file in group:
-            if sniffed := sniff(file.path):
-                sized.append((file.size, file.path, sniffed))
-            elif is_data(file.path):
-                unknown.append(file.path)
+    for file, sniffed in _sniff_all(roots):
+        if sniffed:
+            alike[os.path.dirname(file.path), _ending(file.path), sniffed.kind, sniffed.body][file] = sniffed
+        elif is_data(file.path):
+            unknown.append(file.path)
+    sized = []
+    for (folder, ending, kind, _), group in alike.items():
+        prefix = re.sub(r"[\d.-]*$", "", os.path.commonprefix([storage.base_name(file.path) for file in group]))
+        pattern = f"{folder}/{prefix}*{ending}"
+        # An index among the stocks' files does no harm, since it is no company.
+        others = [file for file in storage.find(pattern) if file not in group and not looks_like_index(file.path)]
+        if len(group) > 1 and kind not in ("index", "companies", "rates") and not others:
+            merged = max(group.values())._replace(symbols=tuple(s for one in group.values() for s in one.symbols))
+            sized.append((sum(file.size for file in group), pattern, merged))
+        else:
+            sized += [(file.size, file.path, sniffed) for file, sniffed in group.items()]
     found = defaultdict(list)
-    for _, pattern, sniffed in sorted(sized, key=lambda one: (-one[0] if one[2].kind != "news" else 0, one[1])):
+    for _, pattern, sniffed in sorted(sized, reverse=True):
         found[sniffed.kind].append((pattern, sniffed))
     return found, unknown
+
+
+def _sniff_all(roots: Sequence[str]) -> Iterator[tuple[FileStat, Sniffed | None]]:
+    seen: dict[tuple[str, str], list[Sniffed | None]] = defaultdict(list)
+    for root in roots:
+        outputs = tuple(file.path.removesuffix(_MANIFEST) for file in storage.find(f"{root}/**/{_MANIFEST}"))
+        for file in storage.find(root):
+            if not file.path.startswith(outputs):
+                earlier = seen[os.path.dirname(file.path), _ending(file.path)]
+                if (
+                    len(earlier) < _ALIKE
+                    or len({one and one.kind for one in earlier}) > 2
+                    or looks_like_index(file.path)
+                ):
+                    earlier.append(sniff(file.path))
+                    yield file, earlier[-1]
+                else:
+                    yield file, next((one for one in earlier if one and one.kind != "index"), None)
 
 
 def _ending(path: str) -> str:
@@ -140,5 +155,7 @@ def _ending(path: str) -> str:
 
 
 def _likeliest_exchange(symbols: Sequence[str]) -> str:
-    suffixes = Counter(symbol.rpartition(".")[2] if "." in symbol else "N" for symbol in symbols)
-    return max(HOME_VENUES, key=lambda exchange: sum(suffixes[venue] for venue in HOME_VENUES[exchange]))
+    """By the suffixes of RICs. Where few symbols have one, they are taken for American tickers."""
+    suffixes = Counter(symbol.rpartition(".")[2] for symbol in symbols if "." in symbol)
+    counts = {exchange: sum(suffixes[venue] for venue in venues) for exchange, venues in HOME_VENUES.items()}
+    return max(counts, key=counts.__getitem__) if max(counts.values()) > len(symbols) / 3 else "XNYS"

@@ -8,11 +8,13 @@ from newsalpha.errors import InputError
 from newsalpha.ingest import news_table, nordic
 from newsalpha.ingest.archive_lines import ArchiveLines
 from newsalpha.market import companies, member_lists, quotes, rates
+from newsalpha.market.symbols import name_of_file
 from newsalpha.market.vendors import crsp, french, wide
 from newsalpha.reading.cells import Cells
-from newsalpha.reading.columns import Columns
+from newsalpha.reading.clock import with_date_joined
+from newsalpha.reading.columns import SYMBOL, Columns
 from newsalpha.reading.table import peek, read_batches
-from newsalpha.reading.times import DAY, NO_ZONE, TimeParser
+from newsalpha.reading.times import DAY, NO_ZONE, Stamps, TimeParser
 from newsalpha.settings import Source
 from newsalpha.ticks import readers as ticks
 
@@ -24,6 +26,7 @@ class Sniffed(NamedTuple):
     kind: str  # mrn, page, or a key of the study file
     needs_zone: bool = False
     symbols: tuple[str, ...] = ()
+    body: str = ""  # the column of text, where its title does not give it away
 
 
 def is_data(path: str) -> bool:
@@ -62,38 +65,52 @@ def _sniff_table(source: Source, path: str) -> Sniffed | None:
         except InputError:
             return None
 
-    def has_clock(cells: Cells, without_zone: bool = False) -> bool:
-        stamps = TimeParser("mdy").parse(cells.text("time")[:200])
-        return bool(
-            (stamps.has_clock & (stamps.wall % DAY > 0) & ((stamps.offset == NO_ZONE) | (not without_zone))).any()
-        )
-
     prices = "index" if looks_like_index(path) else "prices"
     if (cells := rows(nordic.LISTING)) and "body" not in cells and "symbol" not in cells:
-        return Sniffed("listing", has_clock(cells, without_zone=True) and "CET" not in cells.titles["time"].upper())
+        return Sniffed("listing", _lacks_zone(cells) and "CET" not in cells.titles["time"].upper())
     if cells := rows(Columns(news_table.COLUMNS.usual, [["time"], ["headline", "body"]])):
-        return Sniffed(
-            "news",
-            has_clock(cells, without_zone=True) or "date" in cells and bool(cells.matches("time", r"^\d\d?:").any()),
-        )
+        return Sniffed("news", _lacks_zone(cells))
+    if (prose := _column_of_prose(head)) and (cells := rows(Columns(news_table.COLUMNS.usual, [["time"]]))):
+        return Sniffed("news", _lacks_zone(cells), body=prose)
     if french.COLUMNS.fit(head, {}):
         return Sniffed("factors")
-    if (
-        (cells := rows(ticks.COLUMNS))
-        and has_clock(cells)
-        and len(set(cells.text("time")[:50].to_pylist())) > len({t[:10] for t in cells.text("time")[:50].to_pylist()})
-    ):
-        return Sniffed("ticks", has_clock(cells, without_zone=True))
-    if (
-        (cells := rows(rates.COLUMNS))
-        and "symbol" not in quotes.COLUMNS.locate(head[0] if head else [], {})
-        and prices != "index"
-    ):
+    if (cells := rows(ticks.COLUMNS)) and _is_intraday(cells):
+        return Sniffed("ticks", _lacks_zone(cells))
+    if prices != "index" and not Columns({"symbol": SYMBOL}, [["symbol"]]).fit(head, {}) and rows(rates.COLUMNS):
         return Sniffed("rates")
     if crsp.COLUMNS.fit(head, {}) or rows(quotes.COLUMNS):
-        return Sniffed(prices)
+        return Sniffed(prices, symbols=(name_of_file(path),))
     if cells := rows(companies.COLUMNS):
         return Sniffed("companies", symbols=tuple(cells.text("symbol").to_pylist()))
     if (cells := rows(member_lists.COLUMNS)) and {"date", "from", "to", "code"} & cells.columns.keys():
-        return Sniffed("changes" if {"change", "removed"} & cells.columns.keys() and "date" in cells else "membership")
-    return Sniffed(prices) if wide.header_rows(head) else None
+        is_changes = "date" in cells and ("change" in cells or "removed" in cells)
+        return Sniffed("changes" if is_changes else "membership")
+    header = wide.header_rows(head)
+    is_wide = (
+        wide.labelled(header, "name") or wide.labelled(header, "code") or wide.plain_series(header, _is_like_a_symbol)
+    )
+    return Sniffed(prices) if is_wide else None
+
+
+def _is_like_a_symbol(title: str) -> bool:
+    return bool(re.fullmatch(r"[A-Z][A-Z0-9&-]{0,6}([a-z]?\.[A-Z]{1,2})?", title))
+
+
+def _column_of_prose(head: list[list[str]]) -> str:
+    """The title of a column whose first cells are sentences."""
+    columns = zip(*(row for row in head[:10] if len(row) == len(head[0])), strict=True)
+    return next((title for title, *cells in columns if cells and all(cell.count(" ") > 8 for cell in cells)), "")
+
+
+def _stamps(cells: Cells) -> Stamps:
+    return TimeParser("mdy").parse(with_date_joined(cells).text("time")[:200])
+
+
+def _lacks_zone(cells: Cells) -> bool:
+    stamps = _stamps(cells)
+    return bool((stamps.has_clock & (stamps.wall % DAY > 0) & (stamps.offset == NO_ZONE)).any())
+
+
+def _is_intraday(cells: Cells) -> bool:
+    stamps = _stamps(cells)
+    return len(set(stamps.wall)) > len(set(stamps.wall // DAY))

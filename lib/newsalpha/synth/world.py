@@ -26,6 +26,7 @@ class Plan:
     months: int
     companies: int
     after_close_share: float = 0.4
+    leader_share: float = 0  # of all stories, about the first company on top of its usual share
 
     @classmethod
     def sized(
@@ -98,6 +99,7 @@ class World:
         count, sessions = self.plan.stories, self.sessions
         attention = 1 / np.arange(3, len(self.companies) + 3) ** 0.7
         self.story_company = rng.choice(len(self.companies), count, p=attention / attention.sum())
+        self.story_company[: round(self.plan.leader_share * count)] = 0
         alive_until = np.array([min(company.delisted, self.end_of_news) for company in self.companies])
         day = rng.integers(self.first_news, alive_until[self.story_company])
         is_after_close = rng.random(count) < self.plan.after_close_share
