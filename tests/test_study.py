@@ -98,9 +98,12 @@ def test_a_later_format_is_refused(copy):
 
 
 def test_the_headline_model_is_the_best_on_validation(copy):
-    study = copy(models=[{"name": "logistic", "label": "blind", "C": 1e-6}, "logistic"]).run()
+    study = copy(models=[{"name": "logistic", "label": "blind", "C": 1, "max_features": 1}, "logistic"]).run()
     assert set(study.table("predictions").query("headline").model) == {"logistic"}
-    assert (study.summary()["trials"], set(study.summary()["models"])) == (4, {"blind", "logistic"})
+    assert (study.summary()["trials"], [row["model"] for row in study.summary()["leaderboard"]["models"]][:2]) == (
+        4,
+        ["logistic", "blind"],
+    )
 
 
 def test_studies_with_one_store_share_what_is_the_same(spark, tmp_path):
@@ -177,7 +180,13 @@ def test_imports_point_upstream_only():
         "text",
         "documents",
         "novelty",
-        *(stage.name for stage in STAGES[5:]),
+        "annotate",
+        "labels",
+        "features",
+        "models",
+        "train",
+        "backtest",
+        "report",
     ]
     for place, package in enumerate(order):
         for path in (ROOT / "lib" / "newsalpha" / package).rglob("*.py"):

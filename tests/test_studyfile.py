@@ -13,6 +13,9 @@ FAULTS = {
     "backtest: {cost_bp: 1}": "backtest: unknown key 'cost_bp'. Did you mean 'cost_bps'",
     "models: [{name: logistic, ngram: 3}]": "models.0: unknown key 'ngram'. Did you mean 'ngrams'",
     "models: [logistc]": "Did you mean 'logistic'",
+    "models: [{name: dnn_4, dropout: 2}]": "models.0: dropout: should be less than 1",
+    "models: [{name: logistic, grid: {min_df: [1, 0]}}]": "min_df: should be greater than or equal to 1, not 0",
+    "models: [{name: average, of: [sestn]}]": "Did you mean 'sestm'",
     "models: [logistic, logistic]": "same name",
     "labels: {baseline: markt}": "Did you mean 'market'",
     "labels: {threshold: .nan}": "labels.threshold",
@@ -58,5 +61,9 @@ def test_overrides_are_yaml_and_reach_any_key(tmp_path):
     ]
     path = put(tmp_path / "study.yaml", LEAST + "models: [logistic]")
     settings = Study.load(path, overrides=dict(map(parse_assignment, assignments))).settings
-    assert (settings.backtest.cost_bps, settings.models[0].C, settings.news[0].timezone) == (10, (1, 2), "UTC")
+    assert (settings.backtest.cost_bps, settings.models[0].parameters["C"], settings.news[0].timezone) == (
+        10,
+        (1, 2),
+        "UTC",
+    )
     assert (settings.spark, str(settings.split.test_from)) == ({"driver.memory": "4g"}, "2020-01-01")

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 from newsalpha.errors import InputError
 
 if TYPE_CHECKING:
+    from newsalpha.settings.models import register_model
     from newsalpha.study import Study
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Study", "__version__"]
+__all__ = ["InputError", "Study", "__version__", "register_model"]
 
 
 def __getattr__(name: str) -> Any:
@@ -17,4 +18,8 @@ def __getattr__(name: str) -> Any:
         from newsalpha.study import Study
 
         return Study
+    if name == "register_model":
+        from newsalpha.settings.models import register_model
+
+        return register_model
     raise AttributeError(f"module 'newsalpha' has no attribute {name!r}")

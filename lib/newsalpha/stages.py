@@ -30,7 +30,7 @@ STAGES = (
     Stage(
         "market",
         "Read companies, membership, prices, index levels and rates.",
-        settings=("exchange", "companies", "membership", "prices", "index", "rates", "factors", "as_of"),
+        settings=("exchange", "companies", "membership", "prices", "index", "rates", "factors", "as_of", "shortcuts"),
         reads=(),
         writes=("sessions", "symbols", "companies", "membership", "prices", "index", "factors", "price_faults"),
         version=1,
@@ -112,8 +112,8 @@ STAGES = (
     Stage(
         "train",
         "Fit the models on the past and predict what follows.",
-        settings=("split", "models", "text"),
-        reads=("features", "sessions"),
+        settings=("split", "models", "text", "labels", "seed", "shortcuts"),
+        reads=("features", "sessions", "companies"),
         writes=("predictions",),
         version=1,
     ),

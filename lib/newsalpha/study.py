@@ -14,6 +14,7 @@ from newsalpha.core.parts import digest_of
 from newsalpha.errors import InputError, did_you_mean
 from newsalpha.progress import Progress
 from newsalpha.settings import Settings
+from newsalpha.settings.models import FILE_PARAMETERS
 from newsalpha.stages import WRITER, Stage, stage_named, stages_of, upstream
 from newsalpha.studyfile import load_settings
 
@@ -21,10 +22,10 @@ if TYPE_CHECKING:
     import pandas as pd
     from pyspark.sql import SparkSession
 
-    from newsalpha.train.logistic import Logistic
+    from newsalpha.models.base import TextModel
 
 
-_PATH_KEYS = ("path", "pipeline", "lemmatizer", "jar")
+_PATH_KEYS = ("path", "pipeline", "lemmatizer", "jar", *FILE_PARAMETERS)
 
 
 class Study:
@@ -75,15 +76,15 @@ class Study:
         summary: dict[str, Any] = json.loads(storage.read_bytes(storage.join(self.out, "summary.json")))
         return summary
 
-    def model(self, name: str | None = None, fold: int = -1) -> "Logistic":
-        """A fitted model; by default the headline model of the last fold."""
-        from newsalpha.train.saving import load_model
+    def model(self, name: str | None = None, fold: int = -1, trusted: Sequence[str] = ()) -> "TextModel":
+        """A fitted model; by default the headline model of the last fold. `trusted` is as for `load_model`."""
+        from newsalpha.models.saving import load_model
 
         chosen = self._published(self._stage("train")).manifest.facts["folds"][fold]
         name = name or chosen["headline"]
         if name not in chosen["models"]:
             raise InputError(f"This study has no model '{name}'. {did_you_mean(name, chosen['models'])}")
-        return load_model(storage.join(self.out, chosen["models"][name]["file"]))
+        return load_model(storage.join(self.out, chosen["models"][name]["file"]), trusted)
 
     def _stage(self, name: str) -> Stage:
         for stage in self.stages:
@@ -115,7 +116,8 @@ class Study:
                     except BaseException:
                         context.discard()
                         raise
-                    context.publish()
+                    if context.publishes:
+                        context.publish()
 
     def _spark(self) -> "SparkSession":
         from newsalpha.annotate import presets, saved

@@ -22,13 +22,14 @@ from newsalpha.core.schemas import conform, padded
 from newsalpha.documents.build import DocumentBuilder
 from newsalpha.ingest.archive import read_archive
 from newsalpha.labels.measures import Benchmarks, label_company
+from newsalpha.models.corpus import Corpus
 from newsalpha.report.evaluation import evaluate
 from newsalpha.report.performance import performance
 from newsalpha.report.verdict import verdict
 from newsalpha.settings import Backtest
 from newsalpha.synth.world import Plan, World
 from newsalpha.synth.write import write_world
-from newsalpha.train.protocol import train
+from newsalpha.train.protocol import Protocol
 from tests.helpers import arrow_table, new_york
 
 
@@ -60,13 +61,11 @@ def outcome(seed):
     )
     with tempfile.TemporaryDirectory() as folder:
         study = Study.load(write_world(Path(folder), world)).run("market")
-        training = train(
-            labelled_documents(study, Path(folder)), new_york(), study.settings.split, study.settings.models
-        )
+        training = Protocol(Corpus.of(labelled_documents(study, Path(folder))), new_york(), study.settings).run()
         market = Market.of(
             new_york(), *(arrow_table(study, name) for name in ("companies", "prices", "index", "factors"))
         )
-    predictions = training.predictions.to_pandas(date_as_object=False)
+    predictions = training.predictions.filter(pc.field("headline")).to_pandas(date_as_object=False)
     portfolio = run_daily(
         to_signals(predictions, free), market, np.datetime64(study.settings.split.test_from), world.days[-3], free
     )

@@ -1,7 +1,5 @@
 """Cleaning and dedup on Reuters-21578."""
 
-import gzip
-import html
 import re
 
 import pyarrow as pa
@@ -10,7 +8,8 @@ import pytest
 from newsalpha.settings import Text
 from newsalpha.text import boilerplate
 from newsalpha.text.cleaning import Cleaner
-from tests.helpers import DATA, needs_data
+from tests.benchmarks.real_text import wire_stories
+from tests.helpers import needs_data
 from tests.text.test_dedup import slowly
 
 pytestmark = needs_data
@@ -18,10 +17,7 @@ pytestmark = needs_data
 
 @pytest.fixture(scope="module")
 def bodies():
-    text = "".join(
-        gzip.decompress(path.read_bytes()).decode("latin-1") for path in sorted(DATA.glob("reuters-21578/*.gz"))
-    )
-    return [html.unescape(body) for body in re.findall(r"<BODY>(.*?)</BODY>", text, re.DOTALL)]
+    return wire_stories()
 
 
 def test_sign_offs_go_and_the_rest_stays(bodies):

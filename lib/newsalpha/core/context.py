@@ -56,7 +56,8 @@ class Context:
         manifest = place.load()
         self.previous = Published(place, manifest) if manifest and place.is_whole(manifest) else None
         self._parts: list[Part] = []
-        self._files: dict[str, bytes] = {}
+        self._files: dict[str, str] = {}  # each name's draft
+        self.publishes = True  # false in a process that only helps another
 
     def is_current(self) -> bool:
         return self.previous is not None and self.previous.manifest.fingerprint == self.fingerprint
@@ -119,7 +120,7 @@ class Context:
         self.add(writer.close(content_digest(rows)))
 
     def write_file(self, name: str, content: bytes) -> None:
-        self._files[name] = content
+        self._files[name] = storage.write_draft(storage.join(self.outputs.place.root, name), content)
 
     def publish(self) -> None:
         place = self.outputs.place
@@ -131,8 +132,8 @@ class Context:
         if self._files:
             # These keep their names, so the old manifest must not vouch for a mix of old and new ones.
             storage.delete(place.manifest_path)
-        for name, content in self._files.items():
-            storage.write_atomically(storage.join(place.root, name), content)
+        for name, draft in self._files.items():
+            storage.move(draft, storage.join(place.root, name))
         place.save(
             Manifest(
                 format_version=FORMAT_VERSION,
@@ -156,6 +157,8 @@ class Context:
 
     def discard(self) -> None:
         """Remove the parts of a run that failed before it committed any."""
+        for draft in self._files.values():
+            storage.delete(draft)
         for table in self.stage.writes:
             self._delete_parts(table, lambda name: f"-{self.outputs.run_id}-" in name)
 

@@ -191,14 +191,20 @@ def create(path: str) -> pa.NativeFile:
 
 def write_atomically(path: str, content: bytes) -> None:
     """Readers see the old file or the new one, never a part."""
+    move(write_draft(path, content), path)
+
+
+def write_draft(path: str, content: bytes) -> str:
+    """Write a hidden file beside `path`, and return its path."""
     folder, name = posixpath.split(path)
-    # An S3 object appears whole by itself.
-    draft = path if path.startswith("s3a://") else join(folder, f".{name}.{uuid.uuid4().hex}")
-    with create(draft) as file:
+    with create(draft := join(folder, f".{name}.{uuid.uuid4().hex}")) as file:
         file.write(content)
-    if draft != path:
-        system, inside = filesystem(path)
-        system.move(filesystem(draft)[1], inside)
+    return draft
+
+
+def move(path: str, target: str) -> None:
+    system, inside = filesystem(path)
+    system.move(inside, filesystem(target)[1])
 
 
 def delete(path: str) -> None:

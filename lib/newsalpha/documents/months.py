@@ -11,6 +11,7 @@ from newsalpha.core.context import Context
 from newsalpha.core.parts import Part, digest_of
 from newsalpha.documents.build import DocumentBuilder
 from newsalpha.documents.issuers import OVERRIDES
+from newsalpha.ingest.items import STORY, WITHDRAWAL
 from newsalpha.reading.table import read_tables
 
 
@@ -36,6 +37,7 @@ class Months:
 
     def __init__(self, context: Context, builder: DocumentBuilder) -> None:
         self._context = context
+        self._rewrites_the_past = "last_version" in context.settings.shortcuts
         self._names, starts = builder.sessions.month_starts()
         # A bucket holds its lower bound, as a session holds the news at the very cut-off of the one before.
         self._bounds = [-np.inf, *builder.cutoffs[starts[1:] - 1].astype(float).tolist(), np.inf]
@@ -47,7 +49,10 @@ class Months:
                 self.feeding[month].append(part)
 
     def digests(self) -> dict[str, str]:
-        shared = self._context.digest("sessions", "companies", "membership"), self._context.input_files
+        shared = (
+            self._context.digest("sessions", "companies", "membership", *["stories"] * self._rewrites_the_past),
+            self._context.input_files,
+        )
         return {month: digest_of(shared, [part.digest for part in parts]) for month, parts in self.feeding.items()}
 
     def run(self, due: dict[str, str], write: Callable[[Iterator[pa.Table]], list[Part]]) -> list[Part]:
@@ -55,14 +60,17 @@ class Months:
         if not due:
             return []
         from pyspark.ml.feature import Bucketizer
+        from pyspark.sql import Window
         from pyspark.sql import functions as F
 
         from newsalpha.core import spark
 
         parts = list(dict.fromkeys(part for month in due for part in self.feeding[month]))
-        stories = spark.read(self._context, "stories", parts).withColumn(
-            "micros", F.unix_micros("known_at").cast("double")
-        )
+        stories = spark.read(self._context, "stories", None if self._rewrites_the_past else parts)
+        if self._rewrites_the_past:  # every version is a reissue, known when the story began
+            stories = stories.withColumn("known_at", F.min("known_at").over(Window.partitionBy("story_id")))
+            stories = stories.withColumn("kind", F.when(F.col("kind") == WITHDRAWAL, WITHDRAWAL).otherwise(STORY))
+        stories = stories.withColumn("micros", F.unix_micros("known_at").cast("double"))
         by_month = (
             Bucketizer(splits=self._bounds, inputCol="micros", outputCol="month").transform(stories).drop("micros")
         )

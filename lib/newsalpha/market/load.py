@@ -50,6 +50,9 @@ def load_market(settings: Settings, found: Found) -> tuple[dict[str, pa.Table], 
     )
     if settings.membership:
         spells, unknown = _read_membership(settings.membership, found, identifiers)
+    if "survivors_only" in settings.shortcuts:
+        alive = set(price_table.filter(price_table["session"].to_numpy() == last)["company"].to_pylist())
+        spells = [spell for spell in spells if spell.member in alive]
     today = sessions.local_days(pa.array([settings.as_of], INSTANT))[0] if settings.as_of else FOR_EVER
 
     def members_among(some: Sequence[Spell]) -> set[str]:

@@ -1,13 +1,15 @@
 """How well the predictions of the test blocks fit the labels and the forward returns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from newsalpha.core.schemas import CLASSES
-from newsalpha.report.intervals import correlation_estimate, mean_estimate
+from newsalpha.report.intervals import LEVEL, Estimate, correlation_estimate, mean_estimate
+
+CONFIDENCES = (0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
 def confusion(labels: pd.Series, predicted: pd.Series) -> np.ndarray:
@@ -29,18 +31,17 @@ def class_scores(matrix: np.ndarray) -> dict[str, Any]:
     }
 
 
-def evaluate(predictions: pd.DataFrame, majorities: Sequence[str], seed: int) -> dict[str, Any]:
+def evaluate(predictions: pd.DataFrame, majorities: Sequence[str], seed: int, level: float = LEVEL) -> dict[str, Any]:
     """`majorities` is each fold's commonest training class, which is what ZeroR predicts."""
     test = predictions[predictions.part == "test"]
     rows = test[test.label.notna()]
-    days = rows.session.to_numpy()
     traded = rows[rows.forward_return.notna()]
     ranks = _centred_ranks(traded.score), _centred_ranks(traded.forward_return)
-    forward = correlation_estimate(traded.session.to_numpy(), *ranks, seed)
+    forward = correlation_estimate(traded.session.to_numpy(), *ranks, seed, level)
     figures = {
         "documents": len(rows),
         "documents_without_label": len(test) - len(rows),
-        "sessions": len(np.unique(days)),
+        "sessions": rows.session.nunique(),
         "forward_ic": forward["value"],
         "forward_ic_interval": [forward["low"], forward["high"]],
     }
@@ -48,21 +49,37 @@ def evaluate(predictions: pd.DataFrame, majorities: Sequence[str], seed: int) ->
         return figures | dict.fromkeys(("accuracy", "zero_r", "macro_f1"))
     always = rows.fold.map(dict(enumerate(majorities)))
     model, zero_r = class_scores(confusion(rows.label, rows.predicted)), class_scores(confusion(rows.label, always))
-    leverage = mean_estimate(
-        days, (rows.predicted == rows.label).to_numpy(float) - (always == rows.label).to_numpy(float), seed
-    )
-    return (
-        figures
-        | model
-        | {
-            "zero_r": zero_r["accuracy"],
-            "zero_r_macro_f1": zero_r["macro_f1"],
-            "zero_r_weighted_f1": zero_r["weighted_f1"],
-            "leverage": leverage["value"],
-            "leverage_interval": [leverage["low"], leverage["high"]],
-            "lift": model["accuracy"] / zero_r["accuracy"] if zero_r["accuracy"] else None,
-        }
-    )
+    leverage = accuracy_lead(rows, always.to_numpy(), seed, level)
+    return {
+        **figures,
+        **model,
+        "zero_r": zero_r["accuracy"],
+        "zero_r_macro_f1": zero_r["macro_f1"],
+        "zero_r_weighted_f1": zero_r["weighted_f1"],
+        "leverage": leverage["value"],
+        "leverage_interval": [leverage["low"], leverage["high"]],
+        "lift": model["accuracy"] / zero_r["accuracy"] if zero_r["accuracy"] else None,
+        "by_confidence": list(_by_confidence(rows, always)),
+    }
+
+
+def accuracy_lead(rows: pd.DataFrame, rival: np.ndarray, seed: int, level: float) -> Estimate:
+    """Accuracy less that of a rival's predictions for the same rows."""
+    lead = (rows.predicted == rows.label).to_numpy(float) - (rows.label == rival).to_numpy(float)
+    return mean_estimate(rows.session.to_numpy(), lead, seed, level)
+
+
+def _by_confidence(rows: pd.DataFrame, always: pd.Series) -> Iterator[dict[str, float]]:
+    confidence = rows[[f"p_{name}" for name in CLASSES]].max(axis=1)
+    for least in CONFIDENCES:
+        if (is_sure := confidence >= least).any():
+            scores = class_scores(confusion(rows.label[is_sure], rows.predicted[is_sure]))
+            shares = {"share": is_sure.mean(), "zero_r": (always == rows.label)[is_sure].mean()}
+            yield {
+                "confidence": least,
+                **shares,
+                **{key: scores[key] for key in ("accuracy", "macro_f1", "weighted_f1")},
+            }
 
 
 def _centred_ranks(values: pd.Series) -> np.ndarray:

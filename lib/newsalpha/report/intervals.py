@@ -21,7 +21,9 @@ def finite(value: float) -> float | None:
     return float(value) if np.isfinite(value) else None
 
 
-def estimate(days: np.ndarray, terms: np.ndarray, statistic: Callable[..., np.ndarray], seed: int) -> Estimate:
+def estimate(
+    days: np.ndarray, terms: np.ndarray, statistic: Callable[..., np.ndarray], seed: int, level: float = LEVEL
+) -> Estimate:
     """`terms` has a column for each observation, made on `days`; `statistic` takes the mean of each of its rows."""
     distinct, day_of = np.unique(days, return_inverse=True)
     count = len(distinct)
@@ -44,16 +46,16 @@ def estimate(days: np.ndarray, terms: np.ndarray, statistic: Callable[..., np.nd
     drawn = of_sums(np.array([row[starts].sum(axis=1) for row in block_sums]))
     # Percentiles of the draws would be too narrow with few blocks. Student's t allows for how few they are.
     error = np.nanstd(drawn) * np.sqrt(blocks * length / (count - length))
-    reach = error * special.stdtrit(blocks - 1, (1 + LEVEL) / 2)
+    reach = error * special.stdtrit(blocks - 1, (1 + level) / 2)
     return Estimate(value=value, low=finite(value - reach), high=finite(value + reach))
 
 
-def mean_estimate(days: np.ndarray, values: np.ndarray, seed: int) -> Estimate:
-    return estimate(days, values[None].astype(float), lambda mean: mean, seed)
+def mean_estimate(days: np.ndarray, values: np.ndarray, seed: int, level: float = LEVEL) -> Estimate:
+    return estimate(days, values[None].astype(float), lambda mean: mean, seed, level)
 
 
-def correlation_estimate(days: np.ndarray, x: np.ndarray, y: np.ndarray, seed: int) -> Estimate:
+def correlation_estimate(days: np.ndarray, x: np.ndarray, y: np.ndarray, seed: int, level: float = LEVEL) -> Estimate:
     def correlation(x: np.ndarray, y: np.ndarray, xx: np.ndarray, yy: np.ndarray, xy: np.ndarray) -> np.ndarray:
         return np.asarray((xy - x * y) / np.sqrt((xx - x * x) * (yy - y * y)))
 
-    return estimate(days, np.array([x, y, x * x, y * y, x * y]), correlation, seed)
+    return estimate(days, np.array([x, y, x * x, y * y, x * y]), correlation, seed, level)

@@ -27,5 +27,15 @@ def notes(summary: dict[str, Any]) -> Iterator[str]:
         yield (
             "The annotator is a pipeline fitted elsewhere. If it saw text from the test period, the result looks ahead."
         )
+    pretrained = {
+        (name, *source)
+        for fold in summary["folds"]
+        for name, model in fold["models"].items()
+        for source in model["pretrained"]
+    }
+    for name, source, cutoff in sorted(pretrained, key=str):
+        if not cutoff or cutoff >= summary["folds"][0]["test"]["from"]:
+            known = f"may know the world up to {cutoff}" if cutoff else "has no knowledge_cutoff"
+            yield f"{name} builds on {source}, which {known}. Its test results before that are exposed to look-ahead."
     if closed := backtest["closed_without_price"]:
         yield f"Trades closed at the last known price, after a delisting or a long halt: {closed:,}."

@@ -9,12 +9,11 @@ from newsalpha import __version__
 from newsalpha.core.manifest import Manifest
 from newsalpha.core.schemas import CLASSES
 from newsalpha.report.evaluation import evaluate
+from newsalpha.report.leaderboard import leaderboard
 from newsalpha.report.notes import notes
 from newsalpha.report.performance import performance
 from newsalpha.report.verdict import verdict
 from newsalpha.settings import Settings
-
-_PER_MODEL = ("accuracy", "macro_f1", "forward_ic", "forward_ic_interval")
 
 
 def summarise(
@@ -23,7 +22,6 @@ def summarise(
     folds, building = manifests["train"].facts["folds"], manifests["documents"].facts
     predictions, majorities = tables["predictions"], [fold["majority"] for fold in folds]
     evaluation = evaluate(predictions[predictions.headline], majorities, settings.seed)
-    by_model = {str(name): evaluate(rows, majorities, settings.seed) for name, rows in predictions.groupby("model")}
     backtest = performance(tables["returns"], tables["trades"], settings.seed) | manifests["backtest"].facts
     built, labelled = manifests["documents"].written["documents"].rows, len(tables["labels"])
     summary = {
@@ -40,7 +38,7 @@ def summarise(
         },
         "labelings": manifests["labels"].facts,
         "evaluation": evaluation,
-        "models": {name: {key: figures[key] for key in _PER_MODEL} for name, figures in by_model.items()},
+        "leaderboard": leaderboard(predictions, folds, settings.seed),
         "folds": folds,
         "trials": sum(model["trials"] for fold in folds for model in fold["models"].values()),
         "backtest": backtest,

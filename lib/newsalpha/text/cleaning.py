@@ -40,7 +40,7 @@ class Cleaner:
             map(str.lower, settings.keep_words)
         )
         if settings.stem:
-            _stemmer(settings.language)
+            stemmer(settings.language)
         self._remembered: dict[str, str] = {}
 
     def clean(self, texts: pa.Array, names: Names | None = None, listings: np.ndarray | None = None) -> Cleaned:
@@ -63,7 +63,7 @@ class Cleaner:
         if not self.settings.stem:
             return Cleaned(ids, offsets, becomes.spellings)
         stems = pa.array(
-            _stemmer(self.settings.language).stemWords(becomes.spellings.to_pylist()), pa.large_string()
+            stemmer(self.settings.language).stemWords(becomes.spellings.to_pylist()), pa.large_string()
         ).dictionary_encode()
         return Cleaned(stems.indices.to_numpy()[ids], offsets, stems.dictionary)
 
@@ -82,7 +82,7 @@ class Cleaner:
         return " ".join(part for part in word.split() if len(part) >= shortest and part.lower() not in self._dropped)
 
 
-def _stemmer(language: str) -> Stemmer.Stemmer:
+def stemmer(language: str) -> Stemmer.Stemmer:
     try:
         return Stemmer.Stemmer(language, 0)
     except KeyError:

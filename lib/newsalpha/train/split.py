@@ -1,7 +1,7 @@
 """Splits by time. A fold depends only on what came before its test block, so later data cannot move it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -80,3 +80,35 @@ def _test_starts(numbers: np.ndarray, label_ends: np.ndarray, sessions: Sessions
 def _rows_needed(labelled: np.ndarray, days: np.ndarray) -> int:
     last_day = max(days[FIRST_SESSIONS - 1], labelled[FIRST_DOCUMENTS - 1])
     return int(np.searchsorted(labelled, last_day, side="right"))
+
+
+def inner_folds(
+    numbers: np.ndarray, label_ends: np.ndarray, count: int, settings: Split
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For a search: cut the sessions into `count` + 1 blocks, and test on each but the first after all before it."""
+    blocks = [block for block in np.array_split(np.unique(numbers), count + 1)[1:] if len(block)]
+    pairs = [
+        (np.flatnonzero(_known_before(label_ends, block[0], settings)), np.flatnonzero(np.isin(numbers, block)))
+        for block in blocks
+    ]
+    return [(train, test) for train, test in pairs if len(train)]
+
+
+def random_folds(rows: int, count: int, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Only for the shortcut `random_split`."""
+    fold_of = np.random.default_rng(seed).permutation(rows) % count
+    return [(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in range(min(count, rows))]
+
+
+def with_shortcuts(fold: Fold, codes: np.ndarray, shortcuts: Sequence[str], seed: int) -> Fold:
+    """The theses' validation rows: drawn at random, and with `upsample_first` from copies of the training rows."""
+    if not {"random_split", "upsample_first"} & set(shortcuts):
+        return fold
+    rng, rows = np.random.default_rng(seed), np.append(fold.train, fold.validation)
+    share = len(fold.validation) / len(rows)
+    if "upsample_first" in shortcuts:
+        counts = np.bincount(codes[rows])
+        copies = [rng.choice(rows[codes[rows] == code], counts.max() - counts[code]) for code in np.flatnonzero(counts)]
+        rows = np.concatenate([rows, *copies])
+    validation, train = np.split(rng.permutation(rows), [round(share * len(rows))])
+    return replace(fold, train=np.sort(train), validation=np.sort(validation))
