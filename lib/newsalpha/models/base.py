@@ -84,7 +84,8 @@ class TextModel(ClassifierMixin, BaseEstimator, parameters.Model):
         )
 
     def predict(self, X: Any) -> np.ndarray:
-        return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[likeliest])
 
     def pretrained_on(self) -> list[tuple[str, Any]]:
         """What the model uses that was made elsewhere, each with the date up to which that may know the world."""

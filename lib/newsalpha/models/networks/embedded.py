@@ -21,7 +21,7 @@ from newsalpha.settings import parameters
 
 MOST_TOKENS, _LEAST_TOKENS = 1000, 20
 _LAST_WIDTH = 5
-_START_DEVIATION = 0.05  # of the embedding, whatever the scale of the vectors that it starts from
+_DEVIATION = 0.05  # of the embedding at the start, whatever the scale of the vectors that it starts from
 
 
 @dataclass(frozen=True)
@@ -134,20 +134,23 @@ class EmbeddingNetwork(parameters.Embedded, Network):
         self.length_ = max(
             _LEAST_TOKENS, self.max_tokens or min(MOST_TOKENS, int(np.percentile(np.diff(texts.offsets), 99)))
         )
-        self.start_ = self._start(texts, training, held)
+        start = self._start(texts, training, held)
+        self.start_ = (start * self._deviation(len(texts)) / max(start.std(), 1e-12)).astype(np.float32)
         return self._encode(training.corpus)
+
+    def _deviation(self, rows: int) -> float:
+        """On few rows, no more than an epoch of Adam can undo: else the start's noise outweighs all that is learnt."""
+        return min(_DEVIATION, self.learning_rate * max(1, rows / self.batch_size) / 2)
 
     def _start(self, texts: Sequences, training: Labelled, held: Labelled | None) -> np.ndarray:
         vectors = word_vectors(self).fit_sequences(texts)
-        start = np.random.default_rng(self.seed).normal(
-            0, _START_DEVIATION, (len(self.words_), vectors.vectors_.shape[1])
-        )
+        start = np.random.default_rng(self.seed).normal(size=(len(self.words_), vectors.vectors_.shape[1]))
         places = np.array(pc.index_in(self.words_, vectors.words_).fill_null(-1))
         if len(known := vectors.vectors_[places[places >= 0]]) > 1:
             # On a small corpus word2vec's vectors mostly share one direction, which says nothing about any word.
             known = known - known.mean(axis=0)
-            start[places >= 0] = known * _START_DEVIATION / max(known.std(), 1e-12)
-        return start.astype(np.float32)
+            start[places >= 0] = known / max(known.std(), 1e-12)
+        return start
 
     def _encode(self, corpus: Corpus) -> TokenRows:
         return TokenRows.of(read_words(corpus, self.words_, self._language()), self.length_)
@@ -173,6 +176,9 @@ class EmbeddingNetwork(parameters.Embedded, Network):
 
 
 class ConvolutionalNetwork(parameters.Convolutional, EmbeddingNetwork):
+    def _deviation(self, rows: int) -> float:
+        return _DEVIATION
+
     def _start(self, texts: Sequences, training: Labelled, held: Labelled | None) -> np.ndarray:
         if not self.refine_first:
             return super()._start(texts, training, held)

@@ -1,0 +1,47 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from newsalpha.synth.prose import EVENTS, invented_words
+
+
+def short_news(rows, signal, seed=0):
+    """Synthetic headlines, a few a day. With a signal, good and bad ones are followed by a move."""
+    rng = np.random.default_rng(seed)
+    filler, tones = invented_words(np.random.default_rng(0), 150, 2), rng.integers(-1, 2, rows)
+    texts = [
+        " ".join([*rng.choice(filler, rng.integers(1, 6)), rng.choice(EVENTS[tone]), rng.choice(filler)])
+        for tone in tones
+    ]
+    returns = 0.02 * (signal * tones + rng.normal(size=rows))
+    columns = {
+        "company": rng.choice(list("ABCDEF"), rows),
+        "day": np.arange(rows) // 5,
+        "value": returns,
+        "forward_return": returns,
+    }
+    return pd.DataFrame(
+        {"tokens": texts, **columns, "label": np.array(["down", "stable", "up"])[np.digitize(returns, [-0.01, 0.01])]}
+    )
+
+
+@pytest.fixture(scope="session")
+def news():
+    return short_news(1500, signal=1)
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    """A tiny BERT with random weights, which knows the synthetic words."""
+    import torch
+    import transformers
+
+    folder = tmp_path_factory.mktemp("encoder")
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(" ".join(short_news(3000, 0).tokens).split()))]
+    torch.manual_seed(0)
+    config = transformers.BertConfig(
+        vocab_size=len(words), hidden_size=64, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64
+    )
+    transformers.BertModel(config).save_pretrained(folder)
+    transformers.BertTokenizer(vocab={word: place for place, word in enumerate(words)}).save_pretrained(folder)
+    return str(folder)
