@@ -18,6 +18,8 @@ test: install .venv/installed-for-tests
 
 benchmark: install .venv/installed-for-tests
 	$(BIN)/python -m tests.benchmarks.ingest
+	$(BIN)/python -m tests.benchmarks.features
+	$(BIN)/python -m tests.benchmarks.networks
 
 .venv/installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv

@@ -67,3 +67,10 @@ def test_overrides_are_yaml_and_reach_any_key(tmp_path):
         "UTC",
     )
     assert (settings.spark, str(settings.split.test_from)) == ({"driver.memory": "4g"}, "2020-01-01")
+
+
+def test_setting_one_rule_for_signals_replaces_the_files_other(tmp_path):
+    study = Study.load(
+        put(tmp_path / "study.yaml", LEAST + "backtest: {share: 0.3}"), overrides={"backtest.min_confidence": 0.7}
+    )
+    assert (study.settings.backtest.share, study.settings.backtest.min_confidence) == (None, 0.7)

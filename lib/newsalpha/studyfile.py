@@ -14,6 +14,8 @@ from newsalpha.settings import Settings
 
 MAX_BYTES = 1 << 20
 MAX_VALUES = 100_000
+# Setting one of these takes the place of the other in the file.
+_RIVALS = {"backtest.share": "backtest.min_confidence", "backtest.min_confidence": "backtest.share"}
 
 
 class _Loader(yaml.SafeLoader):
@@ -64,6 +66,8 @@ def load_settings(path: str, overrides: Mapping[str, Any]) -> Settings:
         raise InputError(f"{path}: a study file holds keys and values, such as 'exchange: XNYS'.")
     given.setdefault("name", Path(path).stem)
     for key, value in overrides.items():
+        if key in _RIVALS and _RIVALS[key] not in overrides and value is not None:
+            _assign(given, _RIVALS[key], None)
         _assign(given, key, value)
     try:
         return Settings.model_validate(given, context={"folder": os.path.dirname(os.path.abspath(path))})

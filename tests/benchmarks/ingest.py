@@ -1,6 +1,6 @@
 """Ingest beside Spark's own JSON reader and DuckDB: the same archive, filter and cores, in one run.
 
-    python -m tests.benchmarks.ingest [--items 7000000] [--folder DIR] [--rounds 2]
+    python -m tests.benchmarks.ingest [--items 7000000] [--folder DIR] [--rounds 1]
 
 Each reads a synthetic archive and writes the items that name a wanted RIC, or withdraw a story, as Snappy Parquet.
 Spark is started, and each engine warmed on one file, before any clock runs.
@@ -94,7 +94,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=7_000_000)
     parser.add_argument("--folder", type=Path, help="keeps the archive for later runs")
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=1)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.folder or Path(scratch, "study")

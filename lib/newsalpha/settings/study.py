@@ -127,7 +127,7 @@ class Backtest(Section):
         if given.get("min_confidence") is None:
             return given if given.get("share") is not None else {**given, "share": 0.3}
         if given.get("share") is not None:
-            raise ValueError("give share or min_confidence, not both (on the command line: --set backtest.share=null)")
+            raise ValueError("give share or min_confidence, not both")
         return given
 
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from newsalpha.errors import InputError
 from newsalpha.models.corpus import Corpus
 from newsalpha.models.features import trie
 from newsalpha.models.features.sequences import Sequences, read_characters, read_words
@@ -108,6 +109,8 @@ class Ngrams(TransformerMixin, BaseEstimator):
         runs, found = self._workspace(texts)
         entries = 0
         for length, (keys, columns) in enumerate(zip(self.keys_, self.columns_, strict=True), 1):
+            if len(keys) != len(columns) or columns.max(initial=-1) >= len(self.idf_):  # the kernels check no bounds
+                raise InputError("The model's vocabulary is damaged.")
             trie.find_level(
                 texts.symbols, texts.offsets, runs, length, trie.index(keys, 2 << len(keys).bit_length()), keys
             )
