@@ -62,3 +62,16 @@ def test_an_edge_needs_both_intervals_above_zero(sessions, ic_low, alpha_low, ki
     backtest = {"trades": 9, "net": {"alpha_bps": 3, "alpha_interval_bps": [alpha_low, 6]}}
     assert verdict(evaluation, backtest, [])["kind"] == kind
     assert verdict(evaluation, backtest, ["no_costs"])["text"].startswith("With shortcuts (no_costs)")
+
+
+def test_a_test_period_whose_prices_are_still_to_come(planted, tmp_path):
+    """The only test documents are for the next session, which has neither a label nor a price."""
+    shutil.copytree(planted.out, tmp_path / "out")
+    settings = {"as_of": "2019-10-15T19:00:00Z", "split.test_from": "2019-10-15"}
+    summary = Study.load(study_file(planted), tmp_path / "out", settings).run().summary()
+    assert (summary["verdict"]["kind"], summary["evaluation"]["accuracy"], summary["backtest"]["trades"]) == (
+        "too_short",
+        None,
+        0,
+    )
+    assert summary["backtest"]["signals_without_price"] == summary["backtest"]["signals"] > 0

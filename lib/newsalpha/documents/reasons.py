@@ -10,7 +10,7 @@ REASONS = {
     "other_language": "is in another language",
     "unmatched_name": "has an issuer that matches no company (see the issuers table)",
     "unlisted_symbol": "names a symbol that stood for no listed company on that day",
-    "not_in_index": "is about a company outside the index on that session",
+    "not_in_index": "is about a company outside the index, or not yet priced",
     "duplicate": "was delivered twice",
     "withdrawn": "was withdrawn before the cut-off",
     "replaced": "was replaced by a later version before the cut-off",
