@@ -31,7 +31,9 @@ def test_a_planted_signal_is_found(planted):
 def after_the_close(tmp_path_factory):
     """No signal. All news breaks after the close, about a move that is over by the next open."""
     world = World(Plan(items=8000, signal=0, seed=2, months=12, companies=30, after_close_share=1))
-    return Study.load(write_world(tmp_path_factory.mktemp("after-close"), world)).run()
+    return Study.load(
+        write_world(tmp_path_factory.mktemp("after-close"), world), overrides={"backtest.share": 0.6}
+    ).run()
 
 
 def test_news_after_the_close_earns_nothing(after_the_close):

@@ -32,7 +32,11 @@ def test_the_page_opens_with_the_verdict_and_needs_no_network(planted):
 
 def test_users_text_stays_text(planted):
     markup = "</script><img src=x onerror=alert(1)>"
-    summary = planted.summary() | {"name": markup, "notes": [markup], "settings": {"name": markup}}
+    summary = planted.summary() | {
+        "name": markup,
+        "notes": [markup],
+    }
+    summary["settings"]["name"] = markup
     summary["coverage"]["retention"][markup] = {"tagged": 1, "kept": 1}
     page = Page(render(summary))
     assert "img" not in page.tags
@@ -67,7 +71,7 @@ def test_an_edge_needs_both_intervals_above_zero(sessions, ic_low, alpha_low, ki
 def test_a_test_period_whose_prices_are_still_to_come(planted, tmp_path):
     """The only test documents are for the next session, which has neither a label nor a price."""
     shutil.copytree(planted.out, tmp_path / "out")
-    settings = {"as_of": "2019-10-15T19:00:00Z", "split.test_from": "2019-10-15"}
+    settings = {"as_of": "2019-10-15T19:00:00Z", "split.test_from": "2019-10-15", "backtest.share": 1}
     summary = Study.load(study_file(planted), tmp_path / "out", settings).run().summary()
     assert (summary["verdict"]["kind"], summary["evaluation"]["accuracy"], summary["backtest"]["trades"]) == (
         "too_short",
