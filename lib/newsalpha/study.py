@@ -67,7 +67,7 @@ class Study:
         """A published table as a pandas DataFrame. No JVM is started."""
         if name not in WRITER:
             raise InputError(f"There is no table '{name}'. {did_you_mean(name, WRITER)}")
-        frame: pd.DataFrame = self._published(self._stage(WRITER[name].name)).read(name, columns).to_pandas()
+        frame: pd.DataFrame = self._published(self._writer(name)).read(name, columns).to_pandas()
         return frame
 
     def summary(self) -> dict[str, Any]:
@@ -93,6 +93,9 @@ class Study:
         raise InputError(
             f"This study has no stage '{name}', since its file has no key `{stage_named(name).only_with}`."
         )
+
+    def _writer(self, table: str) -> Stage:
+        return self._stage(WRITER[table].name)
 
     def _run(self, stages: Sequence[Stage], show_progress: bool) -> None:
         if storage.is_local(self.out):
@@ -147,9 +150,9 @@ class Study:
         # Named by settings and not by data, so that new files add to the same tables. Ingest is the exception: it is
         # shared by all studies with the same symbols, whatever their prices or membership.
         lineage = [
-            self._published(self._stage(WRITER[table].name)).manifest.written[table].digest
+            self._published(self._writer(table)).manifest.written[table].digest
             if table in ("symbols", "sessions")
-            else self._place(self._stage(WRITER[table].name)).root
+            else self._place(self._writer(table)).root
             for table in stage.reads
         ]
         name = f"{stage.name}-{digest_of(self.settings.dump(stage.settings), lineage)}"
@@ -168,7 +171,7 @@ class Study:
         manifest = self._published(stage).manifest
         same_settings = _without_paths(manifest.settings) == _without_paths(self.settings.dump(stage.settings))
         same_inputs = all(
-            self._published(self._stage(WRITER[table].name)).manifest.written[table].digest == version.digest
+            self._published(self._writer(table)).manifest.written[table].digest == version.digest
             for table, version in manifest.read.items()
         )
         if not (same_settings and same_inputs and manifest.logic_version == stage.version):

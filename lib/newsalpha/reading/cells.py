@@ -78,6 +78,10 @@ class Cells:
             row = int(is_bad.argmax())
             self.fail(row, f"{self.quote(row, column)} {cause}")
 
+    def refuse_broken(self) -> None:
+        if self.broken:
+            raise InputError(f"{self.path}, {self.unit} {self.broken[0].line}: {self.broken[0].cause}.")
+
     def quote(self, row: int, column: str) -> str:
         return f"'{self.text(column)[row].as_py()[:60]}' in the column '{self.titles.get(column) or column}'"
 

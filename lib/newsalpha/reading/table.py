@@ -46,17 +46,15 @@ def peek(source: Source, path: str) -> list[list[str]]:
         return read_sheet(path)[:HEADER_WITHIN]
     with open_text(source, path) as text:
         head = read_head(text)
+    if records.is_one_per_line(head) or records.is_document(head):
+        return []
     separator = delimited.likeliest_separator(head)
-    return [] if _is_json(head) else [delimited.split_line(line, separator) for line in head]
+    return [delimited.split_line(line, separator) for line in head]
 
 
 def _is_parquet(path: str) -> bool:
     with storage.open_unpacked(path) as stream:
         return stream.read(4) == b"PAR1"
-
-
-def _is_json(head: list[str]) -> bool:
-    return records.is_one_per_line(head) or records.is_document(head)
 
 
 @contextmanager
@@ -72,8 +70,8 @@ def read_table(source: Source, path: str, columns: Columns | int) -> Cells:
     """A whole file, in which a broken row is an error."""
     batches = list(read_batches(source, path, columns))
     cells = concatenate(batches) if batches else None
-    if cells is not None and cells.broken:
-        raise InputError(f"{path}, {cells.unit} {cells.broken[0].line}: {cells.broken[0].cause}.")
+    if cells is not None:
+        cells.refuse_broken()
     if not cells:
         cause = "no row passes `where`" if source.where else "the file has a header but no rows"
         raise InputError(f"{path}: {cause}.")

@@ -124,8 +124,7 @@ def _stamped(source: TickSource, batches: Iterator[Cells], exchange_zone: str) -
 
 
 def _table(source: TickSource, cells: Cells, times: np.ndarray, units: int) -> tuple[pa.Table, int]:
-    if cells.broken:
-        raise InputError(f"{cells.path}, {cells.unit} {cells.broken[0].line}: {cells.broken[0].cause}.")
+    cells.refuse_broken()
     prices = {name: cells.numbers(name) / units for name in ("open", "bid", "ask")}
     prices["price"] = cells.numbers("price" if "price" in cells else "close") / units
     # A correction restates an old trade, which must not be traded on at the later time.

@@ -32,8 +32,8 @@ def read(source: Source, path: str) -> tuple[Cells, dict[str, np.ndarray]]:
     if cells.matches("date", r"^\d{6}$").any():
         raise InputError(f"{path}: these factors are monthly. Use the daily file.")
     cells = cells.where(cells.matches("date", r"^\d"))
-    if broken := [row for row in cells.broken if row.text.strip()[:1].isdigit()]:
-        raise InputError(f"{path}, line {broken[0].line}: {broken[0].cause}.")
+    cells.broken = [row for row in cells.broken if row.text.strip()[:1].isdigit()]  # the rest is the footer
+    cells.refuse_broken()
     values = {name: cells.numbers(name) for name in FACTORS if name in cells}
     values = {name: np.where(percent > -99, percent / 100, np.nan) for name, percent in values.items()}
     if (
