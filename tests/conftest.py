@@ -17,13 +17,13 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
-    from newsalpha.core.spark import start
+    from newsalpha.core.spark import session_of, start
 
-    return start({"spark.master": "local[2]"}, str(tmp_path_factory.mktemp("spark") / "spark.log"))
+    return session_of(start({"spark.master": "local[2]"}, str(tmp_path_factory.mktemp("spark") / "spark.log")))
 
 
 @pytest.fixture(scope="session")
-def planted(spark, tmp_path_factory):
+def planted(tmp_path_factory):
     """A finished study on a synthetic archive with a planted signal. Tests must not change it."""
     return Study.load(
         write_synthetic(tmp_path_factory.mktemp("planted"), 12_000, 0.6, seed=1, months=12, companies=30)

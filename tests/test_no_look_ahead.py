@@ -16,7 +16,6 @@ from newsalpha.synth.write import write_world
 from tests.benchmarks.false_edges import tally
 from tests.helpers import archive_text, day, put, study_file
 
-pytestmark = pytest.mark.usefixtures("spark")
 CUT = "2019-10-15"
 CLOSE = f"{CUT}T20:00:00Z"
 

@@ -19,6 +19,7 @@ class Stage:
     spark: bool = False
     shared: bool = False  # kept in the study's `store`, if it names one
     only_with: str | None = None  # the key without which a study has no such stage
+    shortcuts: tuple[str, ...] | None = None  # those that concern it, if not all
     reads_facts: bool = False  # the settings and counts in the manifests of all earlier stages
 
     def function(self) -> Callable[[Any], None]:
@@ -32,8 +33,19 @@ STAGES = (
         "Read companies, membership, prices, index levels and rates.",
         settings=("exchange", "companies", "membership", "prices", "index", "rates", "factors", "as_of", "shortcuts"),
         reads=(),
-        writes=("sessions", "symbols", "companies", "membership", "prices", "index", "factors", "price_faults"),
-        version=1,
+        writes=(
+            "sessions",
+            "symbols",
+            "companies",
+            "membership",
+            "prices",
+            "market_values",
+            "index",
+            "factors",
+            "price_faults",
+        ),
+        version=2,
+        shortcuts=("survivors_only",),
         shared=True,
     ),
     Stage(
@@ -60,10 +72,11 @@ STAGES = (
     Stage(
         "novelty",
         "Score each story against the company's earlier ones.",
-        settings=("documents", "text", "novelty", "as_of", "shortcuts"),
+        settings=("documents", "text", "novelty", "as_of", "entry", "shortcuts"),
         reads=("stories", "sessions", "companies", "membership"),
         writes=("story_words", "novelty"),
         version=1,
+        shortcuts=("ignore_clock", "last_version"),
         spark=True,
         shared=True,
         only_with="novelty",
@@ -71,10 +84,11 @@ STAGES = (
     Stage(
         "documents",
         "Filter, join and clean stories into documents.",
-        settings=("documents", "text", "novelty", "as_of", "shortcuts"),
+        settings=("documents", "text", "novelty", "as_of", "entry", "shortcuts"),
         reads=("stories", "sessions", "companies", "membership", "novelty"),
-        writes=("mentions", "documents", "issuers"),
-        version=1,
+        writes=("mentions", "documents", "topics", "issuers"),
+        version=2,
+        shortcuts=("ignore_clock", "last_version"),
         spark=True,
         shared=True,
     ),
@@ -92,10 +106,10 @@ STAGES = (
     Stage(
         "labels",
         "Label each document with the returns around it.",
-        settings=("labels",),
+        settings=("labels", "entry"),
         reads=("documents", "sessions", "prices", "index", "factors"),
         writes=("labels",),
-        version=1,
+        version=2,
         spark=True,
         shared=True,
     ),
@@ -115,7 +129,8 @@ STAGES = (
         settings=("split", "models", "text", "labels", "seed", "shortcuts"),
         reads=("features", "sessions", "companies"),
         writes=("predictions",),
-        version=1,
+        version=2,
+        shortcuts=("random_split", "upsample_first", "select_on_test"),
     ),
     Stage(
         "backtest",

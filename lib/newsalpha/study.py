@@ -4,13 +4,16 @@ import json
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from newsalpha.core import storage
-from newsalpha.core.context import Context
+from newsalpha.core.context import Context, Tables
+from newsalpha.core.lease import lease
 from newsalpha.core.manifest import Place, Published
 from newsalpha.core.parts import digest_of
+from newsalpha.core.tasks import Engine
 from newsalpha.errors import InputError, did_you_mean
 from newsalpha.progress import Progress
 from newsalpha.settings import Settings
@@ -20,7 +23,7 @@ from newsalpha.studyfile import load_settings
 
 if TYPE_CHECKING:
     import pandas as pd
-    from pyspark.sql import SparkSession
+    from pyspark import SparkContext
 
     from newsalpha.models.base import TextModel
 
@@ -28,7 +31,7 @@ if TYPE_CHECKING:
 _PATH_KEYS = ("path", "pipeline", "lemmatizer", "jar", *FILE_PARAMETERS)
 
 
-class Study:
+class Study(Tables):
     def __init__(self, settings: Settings, out: str | os.PathLike[str]) -> None:
         self.settings = settings
         self.stages = stages_of(settings)
@@ -67,8 +70,11 @@ class Study:
         """A published table as a pandas DataFrame. No JVM is started."""
         if name not in WRITER:
             raise InputError(f"There is no table '{name}'. {did_you_mean(name, WRITER)}")
-        frame: pd.DataFrame = self._published(self._writer(name)).read(name, columns).to_pandas()
+        frame: pd.DataFrame = self.read(name, columns).to_pandas()
         return frame
+
+    def source(self, table: str) -> Published:
+        return self._published(self._writer(table))
 
     def summary(self) -> dict[str, Any]:
         """Every figure of the report."""
@@ -97,39 +103,48 @@ class Study:
     def _writer(self, table: str) -> Stage:
         return self._stage(WRITER[table].name)
 
+    def context(self, stage: Stage) -> Context:
+        published = {earlier.name: self._published(earlier) for earlier in upstream(stage, self.stages)}
+        return Context(
+            stage, self.settings, self._place(stage), published, Engine(self._spark, bool(self.settings.spark))
+        )
+
     def _run(self, stages: Sequence[Stage], show_progress: bool) -> None:
-        if storage.is_local(self.out):
-            try:
-                os.makedirs(self.out, exist_ok=True)
-            except OSError as error:
-                raise InputError(f"{self.out}: cannot make the output folder: {error.strerror}.") from None
-        with Progress(show_progress) as progress:
+        # Under torchrun every process trains, and only the first writes.
+        publishes = os.environ.get("WORLD_SIZE", "1") == "1" or os.environ.get("RANK") == "0"
+        with storage.faults_explained(), ExitStack() as held, Progress(show_progress) as progress:
+            confirmations = [held.enter_context(lease(self.out))] if publishes else []
             for stage in stages:
-                published = {earlier.name: self._published(earlier) for earlier in upstream(stage, self.stages)}
                 place = self._place(stage)
                 for table in stage.writes:
                     storage.link(Place(self.out, stage.name).folder(table), place.folder(table))
-                context = Context(stage, self.settings, place, published, self._spark)
+                context = self.context(stage)
+                if place.root != self.out and not context.is_current():
+                    confirmations.append(held.enter_context(lease(place.root)))
+                    context = self.context(stage)  # another study may have just published there
                 if context.is_current():
                     progress.skipped(stage)
                     continue
+                context.publishes = publishes
                 with progress.running(stage, context):
                     try:
                         stage.function()(context)
+                        for confirm in confirmations:
+                            confirm()
                     except BaseException:
                         context.discard()
                         raise
-                    if context.publishes:
+                    if publishes:
                         context.publish()
 
-    def _spark(self) -> "SparkSession":
+    def _spark(self) -> "SparkContext":
         from newsalpha.annotate import presets, saved
         from newsalpha.core import spark
 
         annotator, options = self.settings.annotator, dict[str, str]()
         own = {f"spark.{key.removeprefix('spark.')}": value for key, value in self.settings.spark.items()}
         for more in (
-            storage.spark_options([self.settings.store or self.out]),
+            storage.spark_options(self.settings.paths(["annotator"])),
             saved.spark_options(annotator) if annotator else {},
             own,
         ):
@@ -169,7 +184,8 @@ class Study:
 
     def _require_consistent(self, stage: Stage) -> None:
         manifest = self._published(stage).manifest
-        same_settings = _without_paths(manifest.settings) == _without_paths(self.settings.dump(stage.settings))
+        settings = self.settings.with_shortcuts_among(stage.shortcuts).dump(stage.settings)
+        same_settings = _without_paths(manifest.settings) == _without_paths(settings)
         same_inputs = all(
             self._published(self._writer(table)).manifest.written[table].digest == version.digest
             for table, version in manifest.read.items()

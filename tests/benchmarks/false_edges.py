@@ -21,7 +21,8 @@ from newsalpha.backtest.signals import to_signals
 from newsalpha.core.schemas import conform, padded
 from newsalpha.documents.build import DocumentBuilder
 from newsalpha.ingest.archive import read_archive
-from newsalpha.labels.measures import Benchmarks, label_company
+from newsalpha.labels.measures import Benchmarks, label_documents
+from newsalpha.market.entry import entry_prices
 from newsalpha.models.corpus import Corpus
 from newsalpha.report.evaluation import evaluate
 from newsalpha.report.performance import performance
@@ -43,14 +44,9 @@ def labelled_documents(study, folder):
     builder = DocumentBuilder(new_york(), *market, study.settings.documents, study.settings.text)
     documents = builder.build(stories)[1]
     benchmarks = Benchmarks.of(new_york(), arrow_table(study, "index"), arrow_table(study, "factors"))
-    prices, own = arrow_table(study, "prices"), [pc.field("company") == name for name in documents["company"].unique()]
-    labels = [
-        label_company(documents.filter(one), prices.filter(one), benchmarks, study.settings.labels) for one in own
-    ]
+    labels = label_documents(documents, entry_prices(study, "close"), benchmarks, study.settings.labels)
     texts = documents.select(["document_id", "known_at", "text"]).rename_columns({"text": "tokens"})
-    return padded(
-        pa.concat_tables(labels).join(texts, "document_id").sort_by("document_id").sort_by("session"), "features"
-    )
+    return padded(labels.join(texts, "document_id").sort_by("document_id").sort_by("session"), "features")
 
 
 def outcome(seed):

@@ -7,22 +7,19 @@ Spark is started, and each engine warmed on one file, before any clock runs.
 """
 
 import argparse
-import os
 import shutil
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import duckdb
 import pyarrow.dataset
-from pyspark.sql import functions as F
 
 from newsalpha import Study
-from newsalpha.core import spark, storage
+from newsalpha.core import storage
+from newsalpha.core.tasks import CORES
 from newsalpha.synth.write import write_synthetic
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 GONE = ("stat:canceled", "stat:withdrawn", "stat:withheld")
 TEXTS = ("altId", "firstCreated", "versionCreated", "pubStatus", "language", "headline", "body")
 NUMBERS = ("takeSequence", "urgency", "messageType")
@@ -36,6 +33,8 @@ def ours(study, pattern, out):
 
 
 def spark_json(session, wanted, pattern, out):
+    from pyspark.sql import functions as F
+
     fields = ", ".join([*(f"{name}: string" for name in TEXTS), *(f"{name}: int" for name in NUMBERS)])
     schema = (
         f"guid string, timestamps array<struct<name: string, timestamp: string>>, data struct<{fields}, subjects: "
@@ -50,6 +49,8 @@ def spark_json(session, wanted, pattern, out):
 
 def duck(wanted, pattern, out, prefilter):
     """DuckDB's JSON reader refuses the comma that ends each line, so it reads lines and then parses them."""
+    import duckdb
+
     data = {**dict.fromkeys(TEXTS, "VARCHAR"), **dict.fromkeys(NUMBERS, "INTEGER"), "subjects": ["VARCHAR"]}
     shape = str({"guid": "VARCHAR", "timestamps": [{"name": "VARCHAR", "timestamp": "VARCHAR"}], "data": data}).replace(
         "'", '"'
@@ -91,6 +92,8 @@ def inflate_only(pattern):
 
 
 def main():
+    from newsalpha.core import spark
+
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=7_000_000)
     parser.add_argument("--folder", type=Path, help="keeps the archive for later runs")
@@ -102,7 +105,9 @@ def main():
         if not study.exists():
             write_synthetic(folder, options.items, signal=0.5, seed=11)
         wanted = Study.load(study, f"{scratch}/market").run("market").table("symbols").symbol.tolist()
-        session = spark.start({"spark.master": f"local[{CORES}]", "spark.driver.memory": "4g"}, f"{scratch}/spark.log")
+        session = spark.session_of(
+            spark.start({"spark.master": f"local[{CORES}]", "spark.driver.memory": "4g"}, f"{scratch}/spark.log")
+        )
         engines = {
             "newsalpha": lambda pattern, out: ours(study, pattern, out),
             "Spark JSON": lambda pattern, out: spark_json(session, wanted, pattern, out),

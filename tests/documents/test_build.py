@@ -158,11 +158,11 @@ def test_neither_order_nor_batching_changes_a_document(planted, monkeypatch):
     builder = DocumentBuilder(new_york(), published("companies"), published("membership"), Documents(), Text())
     stories = published("stories")
     shuffled = stories.take(random.Random(0).sample(range(len(stories)), len(stories)))
-    assert builder.build(shuffled)[1] == published("documents")
+    assert builder.build(shuffled)[1].drop_columns("topics") == published("documents")
 
     monkeypatch.setattr(build, "BATCH_BYTES", 200_000)
     batches = (pa.Table.from_batches([batch]) for batch in stories.sort_by("known_at").to_batches(37))
-    pieces = [builder.build(some)[1] for some in builder.whole_sessions(batches)]
+    pieces = [builder.build(some)[1].drop_columns("topics") for some in builder.whole_sessions(batches)]
     assert len(pieces) > 10
     assert pa.concat_tables(pieces) == published("documents")
 

@@ -9,7 +9,8 @@ import statsmodels.api as sm
 from newsalpha.core.schemas import CLASSES, padded
 from newsalpha.core.sessions import Sessions
 from newsalpha.labels.labelings import describe_labelings
-from newsalpha.labels.measures import Benchmarks, classify, label_company, session_returns
+from newsalpha.labels.measures import Benchmarks, classify, label_documents
+from newsalpha.market.panel import Panel, session_returns
 from newsalpha.settings import Labels
 
 STOCKHOLM = Sessions.of_exchange("XSTO")
@@ -35,7 +36,9 @@ def label(closes, index, place, known_at="2019-01-01T00:00Z", factors=None, **se
     benchmarks = Benchmarks.of(
         STOCKHOLM, series(close=index), padded(series(**factors or {"risk_free": []}), "factors")
     )
-    return next(iter(label_company(documents, series(close=closes), benchmarks, Labels(**settings)).to_pylist()), None)
+    prices = series(close=closes)
+    prices = Panel.of(prices.append_column("company", pa.repeat("a", len(prices))), "close")
+    return next(iter(label_documents(documents, prices, benchmarks, Labels(**settings)).to_pylist()), None)
 
 
 @pytest.mark.parametrize(

@@ -131,7 +131,9 @@ def test_a_corpus_is_streamed_and_memory_does_not_grow_with_its_text(news, tmp_p
         table = pa.table({"tokens": [" ".join([text] * repeats) for text in news.tokens]})
         pq.write_table(table, tmp_path / "shard", row_group_size=4000 // repeats)
         rows = (
-            Corpus(table.select([]), np.arange(len(table)), [str(tmp_path / "shard")]) if streamed else Corpus.of(table)
+            Corpus(table.select([]), np.arange(len(table)), [str(tmp_path / "shard")], [len(table)])
+            if streamed
+            else Corpus.of(table)
         )
         tracemalloc.start()
         model = Logistic(C=1).fit(rows, news.label)

@@ -39,7 +39,7 @@ def test_an_interrupted_fit_resumes_and_ends_as_an_unbroken_one(news, tmp_path, 
         epochs.append(None)
         if len(epochs) == 4:
             raise KeyboardInterrupt
-        real(*arguments)
+        return real(*arguments)
 
     monkeypatch.setattr(training, "train_epoch", counted)
     with checkpoints_in(str(tmp_path)):

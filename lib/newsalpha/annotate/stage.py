@@ -2,6 +2,7 @@
 
 from newsalpha.core.context import Context
 from newsalpha.core.parts import digest_of
+from newsalpha.core.schemas import SCHEMAS
 
 
 def run(context: Context) -> None:
@@ -11,5 +12,7 @@ def run(context: Context) -> None:
         from newsalpha.annotate.pipeline import annotate
         from newsalpha.core import spark
 
-        annotations = annotate(spark.read(context, "documents", parts), context.settings.annotator)
-        spark.write_table(context, "annotations", annotations, due, spark.task_count(context.spark(), parts, len(due)))
+        session = context.engine.session()
+        documents = spark.read(session, context.source("documents"), parts, SCHEMAS["documents"])
+        annotations = annotate(documents, context.settings.annotator)
+        spark.write_table(context, "annotations", annotations, due, spark.task_count(session, parts, len(due)))

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 
 from newsalpha.core.sessions import Sessions
-from newsalpha.labels.measures import by_session
 from newsalpha.market.identifiers import Identifiers
+from newsalpha.market.panel import by_session
 
 
 @dataclass(frozen=True)

@@ -3,21 +3,32 @@
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 
-from newsalpha import __version__
 from newsalpha.core import delta, storage
 from newsalpha.core.manifest import Manifest, Place, Published, TableVersion, WrittenTable, table_digest
 from newsalpha.core.parts import MonthWriter, Part, PartWriter, content_digest, digest_of
 from newsalpha.core.schemas import FORMAT_VERSION, conform
 from newsalpha.core.sessions import Sessions
+from newsalpha.core.tasks import Engine
+from newsalpha.core.version import code_version
 from newsalpha.settings import Settings
 from newsalpha.stages import WRITER, Stage
 
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+
+class Tables:
+    """Whatever can read a study's tables."""
+
+    def source(self, table: str) -> Published:
+        raise NotImplementedError
+
+    def read(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
+        return self.source(table).read(table, columns)
+
+    def sessions(self) -> Sessions:
+        return Sessions.from_table(self.read("sessions"))
 
 
 class Outputs:
@@ -34,37 +45,40 @@ class Outputs:
         return MonthWriter(table, self.place.folder(table), digests, self.run_id)
 
 
-class Context:
+class Context(Tables):
     def __init__(
         self,
         stage: Stage,
         settings: Settings,
         place: Place,
         upstream: Mapping[str, Published],
-        spark: Callable[[], "SparkSession"],
+        engine: Engine,
     ) -> None:
         self.stage = stage
+        settings = settings.with_shortcuts_among(stage.shortcuts)
         self.settings = settings.only(stage.settings)
         self.upstream = upstream
-        self.spark = spark  # called only when there is work for it
+        self.engine = engine
         self.outputs = Outputs(place)
         self.facts: dict[str, Any] = {}
         self.declared = settings.dump(stage.settings)
         self.input_files = {pattern: storage.find(pattern) for pattern in settings.paths(stage.settings)}
         earlier_runs = [published.manifest.fingerprint for published in upstream.values() if stage.reads_facts]
-        self.fingerprint = digest_of(self.digest(*stage.reads), self.input_files, earlier_runs)
-        manifest = place.load()
-        self.previous = Published(place, manifest) if manifest and place.is_whole(manifest) else None
+        self.fingerprint = digest_of(self.digest(*stage.reads, without=()), self.input_files, earlier_runs)
+        self.last_manifest = last = place.load()
+        self.previous = Published(place, last) if last and place.is_whole(last) else None
         self._parts: list[Part] = []
-        self._files: dict[str, str] = {}  # each name's draft
+        self._files: dict[str, str | None] = {}  # each name's draft, or none if the file stays
         self.publishes = True  # false in a process that only helps another
 
     def is_current(self) -> bool:
-        return self.previous is not None and self.previous.manifest.fingerprint == self.fingerprint
+        last = self.previous and self.previous.manifest
+        return bool(last and last.fingerprint == self.fingerprint and self.outputs.place.is_latest(last))
 
-    def digest(self, *tables: str) -> str:
-        """A digest of this stage's logic and settings, and of these input tables."""
-        return digest_of(self.stage.version, self.declared, [self._version(table).digest for table in tables])
+    def digest(self, *tables: str, without: Sequence[str] = ("as_of",)) -> str:
+        """Of this stage's logic and settings, and of these input tables. `as_of` bears only on some months."""
+        settings = {key: value for key, value in self.declared.items() if key not in without}
+        return digest_of(self.stage.version, settings, [self._version(table).digest for table in tables])
 
     def source(self, table: str) -> Published:
         if table not in self.stage.reads:
@@ -74,12 +88,6 @@ class Context:
     def _version(self, table: str) -> TableVersion:
         written = self.source(table).manifest.written[table]
         return TableVersion(written.version, written.rows, written.digest)
-
-    def read(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
-        return self.source(table).read(table, columns)
-
-    def sessions(self) -> Sessions:
-        return Sessions.from_table(self.read("sessions"))
 
     def parts_by_key(self, table: str) -> dict[str, list[Part]]:
         grouped = defaultdict(list)
@@ -119,8 +127,10 @@ class Context:
         writer.write(rows)
         self.add(writer.close(content_digest(rows)))
 
-    def write_file(self, name: str, content: bytes) -> None:
-        self._files[name] = storage.write_draft(storage.join(self.outputs.place.root, name), content)
+    def write_file(self, name: str, content: bytes | None) -> None:
+        """Without content, the last run's file of this name is kept."""
+        path = storage.join(self.outputs.place.root, name)
+        self._files[name] = None if content is None else storage.write_draft(path, content)
 
     def publish(self) -> None:
         place = self.outputs.place
@@ -129,17 +139,20 @@ class Context:
             parts = self.written(table)
             version = None if table == "features" else delta.commit(table, place.folder(table), parts)
             written[table] = WrittenTable(version, sum(part.rows for part in parts), table_digest(parts), parts)
-        if self._files:
+        if drafts := {name: draft for name, draft in self._files.items() if draft}:
             # These keep their names, so the old manifest must not vouch for a mix of old and new ones.
             storage.delete(place.manifest_path)
-        for name, draft in self._files.items():
+        for name, draft in drafts.items():
             storage.move(draft, storage.join(place.root, name))
+        for part in self.written("features"):
+            if self._is_new(part.name):
+                storage.move(*(storage.join(place.folder("features"), name) for name in (f".{part.name}", part.name)))
         place.save(
             Manifest(
                 format_version=FORMAT_VERSION,
                 stage=self.stage.name,
                 logic_version=self.stage.version,
-                code_version=__version__,
+                code_version=code_version(),
                 fingerprint=self.fingerprint,
                 settings=self.declared,
                 read={table: self._version(table) for table in self.stage.reads},
@@ -151,16 +164,18 @@ class Context:
         for name in set(self.previous.manifest.files if self.previous else ()) - self._files.keys():
             storage.delete(storage.join(place.root, name))
         if "features" in written:
-            # The hand-off has no log to hide old shards from someone who reads the folder.
             live = {part.name for part in written["features"].parts}
             self._delete_parts("features", lambda name: name not in live)
 
     def discard(self) -> None:
         """Remove the parts of a run that failed before it committed any."""
-        for draft in self._files.values():
+        for draft in filter(None, self._files.values()):
             storage.delete(draft)
         for table in self.stage.writes:
-            self._delete_parts(table, lambda name: f"-{self.outputs.run_id}-" in name)
+            self._delete_parts(table, self._is_new)
+
+    def _is_new(self, name: str) -> bool:
+        return f"-{self.outputs.run_id}-" in name
 
     def _delete_parts(self, table: str, is_unwanted: Callable[[str], bool]) -> None:
         folder = self.outputs.place.folder(table)

@@ -76,6 +76,14 @@ class Place:
                 return False
         return all(storage.exists(storage.join(self.root, name)) for name in manifest.files)
 
+    def is_latest(self, manifest: Manifest) -> bool:
+        """False if a run was killed between its commits and its manifest, so that other Delta readers see its rows."""
+        return not any(
+            storage.exists(storage.join(self.folder(table), "_delta_log", f"{written.version + 1:020}.json"))
+            for table, written in manifest.written.items()
+            if written.version is not None
+        )
+
 
 class Published:
     """A stage's output as its manifest names it. Nothing else is ever read."""
@@ -84,7 +92,8 @@ class Published:
         self.place, self.manifest = place, manifest
 
     def parts(self, table: str) -> list[Part]:
-        return self.manifest.written[table].parts
+        """None of a table that was added to the stage after this was published."""
+        return self.manifest.written[table].parts if table in self.manifest.written else []
 
     def path(self, part: Part) -> str:
         return storage.join(self.place.folder(part.table), part.name)

@@ -40,7 +40,8 @@ class PartWriter:
     def __init__(self, table: str, folder: str, key: str, run_id: str) -> None:
         self.table, self.key = table, key
         self.name = f"{key if table in BY_MONTH else 'part'}-{run_id}-{uuid.uuid4().hex[:12]}.parquet"
-        self._path = storage.join(folder, self.name)
+        # The hand-off has no log to hide unfinished files from someone who reads the folder.
+        self._path = storage.join(folder, f".{self.name}" if table == "features" else self.name)
         self._waiting: list[pa.Table] = []
         self._waiting_bytes = self._rows = 0
         self._known: list[int] = []
@@ -121,10 +122,17 @@ def content_digest(rows: pa.Table) -> str:
     return digest.hexdigest()
 
 
-def stream_part(path: str, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+def stream_part(
+    path: str, columns: Sequence[str] | None = None, known_within: tuple[int, int] | None = None
+) -> Iterator[pa.Table]:
+    """A part's row groups. Those whose `known_at` lies wholly outside a span may be passed over."""
     with storage.open_seekable(path) as file:
         parquet = pq.ParquetFile(file)
         for group in range(parquet.num_row_groups):
+            if known_within:
+                known = parquet.metadata.row_group(group).column(parquet.schema.names.index("known_at")).statistics
+                if known.max_raw < known_within[0] or known.min_raw > known_within[1]:
+                    continue
             yield parquet.read_row_group(group, columns=columns)
 
 

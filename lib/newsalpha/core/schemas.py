@@ -46,6 +46,7 @@ SCHEMAS = {
     "prices": _schema(
         company=TEXT, session=DATE, number=INTEGER, close=REAL, open=REAL, volume=REAL, traded_close=REAL, symbol=TEXT
     ),
+    "market_values": _schema(company=TEXT, session=DATE, number=INTEGER, market_value=REAL),
     "price_faults": _schema(company=TEXT, session=DATE, fault=TEXT, size=REAL),
     "ticks": _schema(
         symbol=TEXT,
@@ -131,6 +132,7 @@ SCHEMAS = {
         headlines=TEXTS,
         versions=TEXTS,
     ),
+    "topics": _schema(document_id=TEXT, session=DATE, topics=TEXTS),
     "labels": _schema(document_id=TEXT, company=TEXT, session=DATE, **_LABEL),
     "features": _schema(
         document_id=TEXT,
@@ -175,7 +177,7 @@ SCHEMAS = {
 }
 
 # Each data file of these tables holds one month of sessions, and the tables are replaced month by month.
-BY_MONTH = ("story_words", "novelty", "mentions", "documents", "annotations", "labels", "features")
+BY_MONTH = ("story_words", "novelty", "mentions", "documents", "topics", "annotations", "labels", "features")
 
 
 def conform(rows: pa.Table, table: str) -> pa.Table:

@@ -57,9 +57,13 @@ class Sessions:
     def __len__(self) -> int:
         return len(self.days)
 
-    def cutoffs(self, minutes_before_close: float) -> np.ndarray:
+    def entries(self, entry: str) -> np.ndarray:
+        """When each session's positions are taken: at its `close` or at its `open`."""
+        return self.opens if entry == "open" else self.closes
+
+    def cutoffs(self, minutes_before: float, entry: str = "close") -> np.ndarray:
         """News belongs to the first session whose cut-off is strictly after it became known."""
-        return self.closes - round(minutes_before_close * 60e6)
+        return self.entries(entry) - round(minutes_before * 60e6)
 
     def day_ends(self) -> np.ndarray:
         """The midnight that ends each session's calendar day."""

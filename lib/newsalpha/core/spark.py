@@ -1,4 +1,7 @@
-"""Starting Spark, and the two ways in which stages use it: a task per job, and a stream of Arrow batches per month."""
+"""Starting Spark, and the two ways in which stages use it: a task per job, and a stream of Arrow batches per month.
+
+All files are read and written by pyarrow inside the tasks, so Spark needs no jar and no credentials for any storage.
+"""
 
 import os
 import re
@@ -6,64 +9,67 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import pyarrow as pa
 from py4j.protocol import Py4JError
+from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
-from pyspark.sql import Column, DataFrame, SparkSession
-from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from newsalpha.core import storage
 from newsalpha.core.context import Context
 from newsalpha.core.java import require_java_home
-from newsalpha.core.parts import BATCH_BYTES, Part
-from newsalpha.core.schemas import SCHEMAS
+from newsalpha.core.manifest import Published
+from newsalpha.core.parts import BATCH_BYTES, Part, stream_part
+from newsalpha.core.tasks import CORES, Job, Result, is_submitted, running_spark
 from newsalpha.errors import InputError
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
+if TYPE_CHECKING:
+    from pyspark.sql import Column, DataFrame, SparkSession
 
 TASK_BYTES = 64 << 20
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
-_ALWAYS = {
-    "spark.sql.session.timeZone": "UTC",
-    "spark.sql.execution.arrow.maxBytesPerBatch": str(BATCH_BYTES),
-    "spark.sql.parquet.columnarReaderBatchSize": "1024",  # rows hold whole articles
-    # We name every file, so a Spark job to list them gains nothing.
-    "spark.sql.sources.parallelPartitionDiscovery.threshold": "100000",
-}
+_SQL = {"spark.sql.session.timeZone": "UTC", "spark.sql.execution.arrow.maxBytesPerBatch": str(BATCH_BYTES)}
 
 
 class SparkDidNotStart(InputError):
     pass
 
 
-def start(options: dict[str, str], log_path: str) -> SparkSession:
-    """The running session, the one that spark-submit prepared, or a new local one whose output goes to a log."""
-    session = SparkSession.getActiveSession()
-    if session is None:
-        builder = SparkSession.builder.appName("newsalpha").config("spark.ui.showConsoleProgress", "false")
-        builder.config(map={f"spark.executorEnv.{name}": "1" for name in _ONE_THREAD})
-        if "PYSPARK_GATEWAY_PORT" in os.environ:
-            session = builder.config(map=dict(options)).getOrCreate()
-            session.sparkContext.setLogLevel("ERROR")
-        else:
-            os.environ["JAVA_HOME"] = str(require_java_home())
-            os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-            builder.config(map={**_launch_defaults(options.get("spark.master", "local[*]")), **options})
-            try:
-                with _output_to(log_path):
-                    session = builder.getOrCreate()
-            except (PySparkException, Py4JError):
-                lines = Path(log_path).read_text(errors="replace").splitlines()
-                cause = next((line.strip() for line in lines if re.search("Exception|Error", line)), "")
-                raise SparkDidNotStart(
-                    f"Spark did not start: {cause[:300]} (all of its output is in {log_path})."
-                ) from None
-    for key, value in _ALWAYS.items():
+def start(options: dict[str, str], log_path: str) -> SparkContext:
+    """The running Spark, the one that spark-submit prepared, or a new local one whose output goes to a log."""
+    if running := running_spark():
+        return running
+    environment = dict.fromkeys(_ONE_THREAD, "1") | storage.public_environment()
+    ours = {"spark.app.name": "newsalpha", "spark.ui.showConsoleProgress": "false"}
+    ours |= {f"spark.executorEnv.{name}": value for name, value in environment.items()}
+    if is_submitted():
+        SparkContext._ensure_initialized()  # only then does a SparkConf hold what spark-submit was told
+        configuration = SparkConf()
+        for key, value in (ours | options).items():
+            configuration.setIfMissing(key, value)
+        started = SparkContext(conf=configuration)
+        started.setLogLevel("ERROR")
+        return started
+    os.environ["JAVA_HOME"] = str(require_java_home())
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    ours |= _launch_defaults(options.get("spark.master", "local[*]")) | options
+    try:
+        with _output_to(log_path):
+            return SparkContext(conf=SparkConf().setAll(list(ours.items())))
+    except (PySparkException, Py4JError):
+        lines = Path(log_path).read_text(errors="replace").splitlines()
+        cause = next((line.strip() for line in lines if re.search("Exception|Error", line)), "")
+        raise SparkDidNotStart(f"Spark did not start: {cause[:300]} (all of its output is in {log_path}).") from None
+
+
+def session_of(spark: SparkContext) -> "SparkSession":
+    """Spark SQL takes seconds more to start, so only the stages that need it ask for it."""
+    from pyspark.sql import SparkSession
+
+    session = SparkSession.getActiveSession() or SparkSession(spark)
+    for key, value in _SQL.items():
         session.conf.set(key, value)
     return session
 
@@ -75,13 +81,12 @@ def _launch_defaults(master: str) -> dict[str, str]:
         "spark.driver.extraJavaOptions": f"-Dlog4j2.configurationFile={logging} -XX:+UseParallelGC",
     }
     if master.startswith("local"):
-        cores = os.cpu_count() or 1
         defaults |= {
             "spark.driver.host": "127.0.0.1",
             "spark.driver.bindAddress": "127.0.0.1",
-            "spark.driver.memory": f"{1024 + 384 * cores}m",
+            "spark.driver.memory": f"{1024 + 384 * CORES}m",
             "spark.ui.enabled": "false",
-            "spark.sql.shuffle.partitions": str(2 * cores),
+            "spark.sql.shuffle.partitions": str(2 * CORES),
         }
     return defaults
 
@@ -106,22 +111,33 @@ def _output_to(path: str) -> Iterator[None]:
 
 def task_progress() -> tuple[int, int]:
     """Finished and total tasks of the Spark stages now running."""
-    from pyspark import SparkContext
-
-    context = SparkContext._active_spark_context
-    if context is None or not hasattr(context, "_statusTracker"):
+    if (spark := running_spark()) is None or spark._jsc is None:
         return 0, 0
-    tracker = context.statusTracker()
+    tracker = spark.statusTracker()
     running = [info for stage in tracker.getActiveStageIds() if (info := tracker.getStageInfo(stage))]
     return sum(info.numCompletedTasks for info in running), sum(info.numTasks for info in running)
 
 
-def read(context: Context, table: str, parts: Iterable[Part] | None = None) -> DataFrame:
-    """An input table, or some of its parts, at the version that its manifest names."""
-    source, spark = context.source(table), context.spark()
-    paths = [storage.hadoop_path(source.path(part)) for part in (source.parts(table) if parts is None else parts)]
-    schema = from_arrow_schema(SCHEMAS[table])
-    return spark.read.schema(schema).parquet(*paths) if paths else spark.createDataFrame([], schema)
+def read(
+    session: "SparkSession",
+    source: Published,
+    parts: Sequence[Part],
+    schema: pa.Schema,
+    read_part: Callable[[str], Iterable[pa.Table]] = stream_part,
+) -> "DataFrame":
+    """Some parts of a table, as `read_part` gives them."""
+    from pyspark.sql.pandas.types import from_arrow_schema
+
+    packed = pack(parts, lambda part: part.size, session.sparkContext.defaultParallelism)
+    tasks = [list(map(source.path, task)) for task in packed]
+
+    def run_task(numbers: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        _use_one_thread()
+        for path in (path for batch in numbers for task in batch["id"].to_pylist() for path in tasks[task]):
+            for rows in read_part(path):
+                yield from rows.cast(schema).to_batches(1024)  # rows hold whole articles
+
+    return session.range(len(tasks), numPartitions=len(tasks)).mapInArrow(run_task, from_arrow_schema(schema))
 
 
 def pack(jobs: Sequence[Job], size: Callable[[Job], int], slots: int) -> list[list[Job]]:
@@ -139,20 +155,20 @@ def pack(jobs: Sequence[Job], size: Callable[[Job], int], slots: int) -> list[li
 
 
 def run_jobs(
-    spark: SparkSession, function: Callable[[Job], Result], jobs: Sequence[Job], size: Callable[[Job], int]
+    spark: SparkContext, function: Callable[[Job], Result], jobs: Sequence[Job], size: Callable[[Job], int]
 ) -> list[Result]:
-    """Run the function on each job, on the executors. Results must be small: they come to the driver."""
-    tasks = pack(jobs, size, spark.sparkContext.defaultParallelism)
+    tasks = pack(jobs, size, spark.defaultParallelism)
 
     def run_task(task: list[Job]) -> list[Result] | InputError:
         _use_one_thread()
         try:
-            return [function(job) for job in task]
+            with storage.faults_explained():
+                return [function(job) for job in task]
         except InputError as error:  # returned, since a retry would not help and a Java trace would bury it
             return error
 
     results: list[Result] = []
-    for outcome in spark.sparkContext.parallelize(tasks, len(tasks)).map(run_task).collect():
+    for outcome in spark.parallelize(tasks, len(tasks)).map(run_task).collect():
         if isinstance(outcome, InputError):
             raise outcome
         results += outcome
@@ -160,7 +176,11 @@ def run_jobs(
 
 
 def write_by_month(
-    rows: DataFrame, month: Column, order: Sequence[str], tasks: int, write: Callable[[Iterator[pa.Table]], list[Part]]
+    rows: "DataFrame",
+    month: "Column",
+    order: Sequence[str],
+    tasks: int,
+    write: Callable[[Iterator[pa.Table]], list[Part]],
 ) -> list[Part]:
     """Send whole months to tasks, sorted by `order`, and let `write` turn each task's batches into parts.
 
@@ -177,8 +197,10 @@ def write_by_month(
     return [part for row in written for part in msgspec.json.decode(row.parts, type=list[Part])]
 
 
-def write_table(context: Context, table: str, rows: DataFrame, digests: dict[str, str], tasks: int) -> None:
+def write_table(context: Context, table: str, rows: "DataFrame", digests: dict[str, str], tasks: int) -> None:
     """Write rows that have a `session` and a `document_id` as these months of a table."""
+    from pyspark.sql import functions as F
+
     outputs = context.outputs
 
     def write(batches: Iterator[pa.Table]) -> list[Part]:
@@ -192,7 +214,7 @@ def write_table(context: Context, table: str, rows: DataFrame, digests: dict[str
     )
 
 
-def task_count(spark: SparkSession, parts: Sequence[Part], months: int) -> int:
+def task_count(spark: "SparkSession", parts: Sequence[Part], months: int) -> int:
     slots = spark.sparkContext.defaultParallelism
     waves = 1 + sum(part.size for part in parts) // (TASK_BYTES * slots)
     return min(months, waves * slots)

@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import IO, Any
 
 import pyarrow as pa
@@ -19,6 +20,7 @@ from newsalpha.errors import InputError
 _URL = re.compile(r"^([a-z][a-z0-9+]+)://")
 _WILDCARD = re.compile(r"[*?\[]")
 _SCHEMES = ("s3a", "s3", "hdfs")
+_SECRETS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -31,6 +33,10 @@ class FileStat:
 
 def is_local(path: str) -> bool:
     return not _URL.match(path)
+
+
+def is_s3(path: str) -> bool:
+    return path.startswith("s3a://")
 
 
 def resolve(path: str, folder: str) -> str:
@@ -57,14 +63,22 @@ def filesystem(path: str) -> tuple[fs.FileSystem, str]:
     """pyarrow's filesystem for a resolved path, and the path inside it."""
     if is_local(path):
         return fs.LocalFileSystem(), path
-    if path.startswith("s3a://"):
-        return fs.S3FileSystem(endpoint_override=_s3_endpoint(), region=_s3_region()), path.removeprefix("s3a://")
+    if is_s3(path):
+        return _s3(_s3_endpoint(), _s3_region(), tuple(map(os.environ.get, _SECRETS))), path.removeprefix("s3a://")
     host, _, inside = path.removeprefix("hdfs://").partition("/")
     return fs.FileSystem.from_uri(f"hdfs://{host}/")[0], f"/{inside}"
 
 
+@lru_cache(maxsize=1)
+def _s3(endpoint: str | None, region: str, credentials: object) -> fs.FileSystem:
+    """Kept for its connections, until the credentials change. It finds those by itself."""
+    return fs.S3FileSystem(endpoint_override=endpoint, region=region)
+
+
 def _s3_endpoint() -> str | None:
-    return os.environ.get("AWS_ENDPOINT_URL")
+    if "@" in (endpoint := os.environ.get("AWS_ENDPOINT_URL", "")):
+        raise InputError(f"Keep credentials out of AWS_ENDPOINT_URL: set {_SECRETS[0]} and {_SECRETS[1]} instead.")
+    return endpoint or None
 
 
 def _s3_region() -> str:
@@ -72,14 +86,56 @@ def _s3_region() -> str:
 
 
 def delta_options(path: str) -> dict[str, str]:
-    if not path.startswith("s3a://"):
+    if not is_s3(path):
         return {}
     return {"AWS_REGION": _s3_region(), "AWS_ALLOW_HTTP": str((_s3_endpoint() or "").startswith("http://")).lower()}
 
 
+def object_store(folder: str) -> Any:
+    """A client for a folder on S3 that can write conditionally, which pyarrow cannot."""
+    from obstore.store import S3Store
+
+    bucket, _, prefix = folder.removeprefix("s3a://").partition("/")
+    endpoint = _s3_endpoint()
+    return S3Store(
+        bucket,
+        prefix=prefix or None,
+        config={"region": _s3_region(), "endpoint": endpoint} if endpoint else {"region": _s3_region()},
+        client_options={"allow_http": (endpoint or "").startswith("http://")},
+        retry_config={"max_retries": 3},
+    )
+
+
+def public_environment() -> dict[str, str]:
+    """Where S3 is, for executors. Credentials are never passed on: Spark shows its options in logs and pages."""
+    endpoint = _s3_endpoint()
+    return {"AWS_REGION": _s3_region()} | ({"AWS_ENDPOINT_URL": endpoint} if endpoint else {})
+
+
+@contextmanager
+def faults_explained() -> Iterator[None]:
+    """A full disk and a refusing server are for the user to mend, whichever library or process met them."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        if full := re.search("No space left on device|Disk quota exceeded", text := str(error)):
+            raise InputError(
+                f"The disk is full ({full[0]}). Free some, as with `newsalpha clean`, and run again."
+            ) from None
+        if not re.search("AWS Error|Generic S3 error|Error performing (GET|PUT|HEAD)", text):
+            raise
+        for secret in filter(None, map(os.environ.get, _SECRETS)):
+            text = text.replace(secret, "***")
+        raise InputError(
+            f"S3 failed: {' '.join(text.split())[:400]}. Check the bucket, the credentials and AWS_ENDPOINT_URL."
+        ) from None
+
+
 def spark_options(paths: Iterable[str]) -> dict[str, str]:
-    """What Spark needs to reach these paths. Credentials stay in the environment, where each client finds them."""
-    if not any(path.startswith("s3a://") for path in paths):
+    """What the JVM needs to read these paths itself, as it does a saved Spark ML pipeline."""
+    if not any(map(is_s3, paths)):
         return {}
     options = {
         "spark.jars.packages": "org.apache.hadoop:hadoop-aws:3.4.2",
@@ -151,6 +207,13 @@ def names_in(folder: str) -> set[str]:
     return {child.base_name for child in system.get_file_info(fs.FileSelector(inside, allow_not_found=True))}
 
 
+def sizes_in(folder: str) -> dict[str, int]:
+    """The size of each file directly in a folder, hidden ones too."""
+    system, inside = filesystem(folder)
+    children = system.get_file_info(fs.FileSelector(inside, allow_not_found=True))
+    return {child.base_name: child.size for child in children if child.is_file}
+
+
 def open_seekable(path: str) -> pa.NativeFile:
     system, inside = filesystem(path)
     return system.open_input_file(inside)
@@ -184,7 +247,7 @@ def read_bytes(path: str) -> bytes:
 
 def create(path: str) -> pa.NativeFile:
     system, inside = filesystem(path)
-    if not path.startswith("s3a://"):
+    if not is_s3(path):
         system.create_dir(posixpath.dirname(inside))
     return system.open_output_stream(inside, compression=None)
 
@@ -197,8 +260,12 @@ def write_atomically(path: str, content: bytes) -> None:
 def write_draft(path: str, content: bytes) -> str:
     """Write a hidden file beside `path`, and return its path."""
     folder, name = posixpath.split(path)
-    with create(draft := join(folder, f".{name}.{uuid.uuid4().hex}")) as file:
-        file.write(content)
+    try:
+        with create(draft := join(folder, f".{name}.{uuid.uuid4().hex}")) as file:
+            file.write(content)
+    except OSError:
+        delete(draft)
+        raise
     return draft
 
 

@@ -16,7 +16,8 @@ from newsalpha.documents.issuers import Issuers
 from newsalpha.documents.reasons import CODES, KEPT, REASONS
 from newsalpha.documents.versions import group_max, group_numbers, is_first, is_kind
 from newsalpha.ingest.items import TAKE, WITHDRAWAL
-from newsalpha.market.identifiers import Identifiers
+from newsalpha.market.companies import ALWAYS, FOR_EVER
+from newsalpha.market.identifiers import Identifiers, day_numbers
 from newsalpha.market.membership import member_spells
 from newsalpha.market.symbols import names_a_company, root_of
 from newsalpha.reading.cells import Cells
@@ -52,6 +53,13 @@ def _joined(*columns: pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(*(column.cast(pa.string()) for column in columns), ":")
 
 
+def _united(lists: pa.Array, groups: np.ndarray, count: int) -> pa.Array:
+    """Each group's distinct values. Groups are in ascending order."""
+    values, owners = lists.flatten(), groups[pc.list_parent_indices(lists).to_numpy()]
+    is_new = is_first(group_numbers(owners, values))
+    return pa.ListArray.from_arrays(np.searchsorted(owners[is_new], np.arange(count + 1)), values.filter(is_new))
+
+
 class DocumentBuilder:
     def __init__(
         self,
@@ -63,10 +71,12 @@ class DocumentBuilder:
         as_of: datetime | None = None,
         ignore_clock: bool = False,
         overrides: Sequence[Cells] = (),
+        entry: str = "close",
     ) -> None:
         self.sessions, self.settings, self.text, self.as_of = sessions, settings, text, as_of
-        self.cutoffs = sessions.day_ends() if ignore_clock else sessions.cutoffs(settings.cutoff_minutes)
+        self.cutoffs = sessions.day_ends() if ignore_clock else sessions.cutoffs(settings.cutoff_minutes, entry)
         self.identifiers = Identifiers(companies)
+        self._membership = membership
         self.members = member_spells(membership, self.identifiers)
         self.issuers = Issuers(self.identifiers, overrides)
         self.names = Names(companies)
@@ -74,6 +84,14 @@ class DocumentBuilder:
 
     def session_of(self, known_at: np.ndarray) -> np.ndarray:
         return np.asarray(np.minimum(session_numbers(known_at, self.cutoffs), len(self.sessions) - 1))
+
+    def members_between(self, first: np.datetime64, end: np.datetime64) -> list[tuple[str, int, int]]:
+        """The spells of membership, cut to these days."""
+        joined = np.maximum(day_numbers(self._membership["joined_on"], ALWAYS), first)
+        left = np.minimum(day_numbers(self._membership["left_on"], FOR_EVER), end)
+        inside = joined < left
+        companies = self._membership["company"].filter(inside).to_pylist()
+        return list(zip(companies, *(days[inside].astype(int).tolist() for days in (joined, left)), strict=True))
 
     def whole_sessions(self, batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
         """Regroup stories that come in order of `known_at`, so that no session is split between two tables."""
@@ -89,7 +107,7 @@ class DocumentBuilder:
             yield waiting
 
     def build(self, table: pa.Table, stale: pa.Table | None = None) -> tuple[pa.Table, pa.Table]:
-        """The mentions and the documents, by session, of all the story versions of some sessions.
+        """The mentions and the documents, with their topics, of all the story versions of some sessions.
 
         `stale` holds rows of the novelty table whose stories are to be left out.
         """
@@ -167,11 +185,12 @@ class DocumentBuilder:
         mentions.drop("duplicate", ~is_first(group_numbers(deliveries[items], mentions.company[live])), live)
 
         in_session = group_numbers(stories["number"], stories["story_id"])
+        groups = group_numbers(in_session[mentions.item], mentions.company)
+        if self.settings.unit == "first":  # it is traded at once, so nothing that comes later may change it
+            return groups
         mentions.drop(
             "withdrawn", versions.is_withdrawn(in_session, stories["kind"], self._is_known(stories))[mentions.item]
         )
-
-        groups = group_numbers(in_session[mentions.item], mentions.company)
         live = mentions.live
         kinds, takes, headlines = (stories[name].take(mentions.item[live]) for name in ("kind", "take", "headline"))
         mentions.drop(
@@ -199,8 +218,9 @@ class DocumentBuilder:
         )
 
         is_relevant = in_headline | (mentions.density[live] > self.settings.min_name_density)
-        continues_relevant = group_max(group_numbers(story_groups[live]), is_relevant) > 0
-        is_relevant |= continues_relevant & is_kind(stories["kind"], TAKE)[mentions.item[live]]
+        if self.settings.unit != "first":
+            continues_relevant = group_max(group_numbers(story_groups[live]), is_relevant) > 0
+            is_relevant |= continues_relevant & is_kind(stories["kind"], TAKE)[mentions.item[live]]
         mentions.drop("not_relevant", ~is_relevant, live)
 
     def _readable(self, headlines: pa.Array, bodies: pa.Array) -> pa.Array:
@@ -220,10 +240,16 @@ class DocumentBuilder:
         mentions.drop("no_text", ~has_text, live)
 
         live, texts = live[has_text], texts[has_text]
+        if self.settings.unit == "first":
+            order = np.argsort(micros(stories["known_at"])[mentions.item[live]], kind="stable")
+            comes_first = np.zeros(len(live), bool)
+            comes_first[order] = is_first(group_numbers(story_groups[live[order]]))
+            mentions.drop("later_version", ~comes_first, live)
+            live, texts = live[comes_first], texts[comes_first]
         keys = (
             stories["number"].to_numpy()[mentions.item[live]] * len(self.identifiers.companies) + mentions.company[live]
         )
-        if self.settings.unit == "story":
+        if self.settings.unit != "session":
             keys = keys * len(story_groups) + story_groups[live]
         order = np.argsort(keys, kind="stable")
         live, texts, items = live[order], texts[order], mentions.item[live[order]]
@@ -238,7 +264,7 @@ class DocumentBuilder:
             stories["session"].take(items[starts]),
         )
         ids = _joined(
-            companies, sessions, *([stories["story_id"].take(items[starts])] if self.settings.unit == "story" else [])
+            companies, sessions, *([stories["story_id"].take(items[starts])] if self.settings.unit != "session" else [])
         )
         joined = pc.binary_join(per_document(readable.take(texts)), pa.scalar("\n\n", pa.large_string()))
         documents = {
@@ -253,7 +279,10 @@ class DocumentBuilder:
         }
         places = np.full(len(mentions.item), -1)
         places[live] = document_of
-        return conform(pa.table(documents), "documents"), ids.take(pa.array(places, mask=places < 0))
+        topics = _united(stories["topics"].take(items), document_of, len(starts))
+        return conform(pa.table(documents), "documents").append_column("topics", topics), ids.take(
+            pa.array(places, mask=places < 0)
+        )
 
     def _mention_table(self, stories: Stories, mentions: _Mentions, document_ids: pa.Array) -> pa.Table:
         # An item is counted once: under the first of its mentions that got furthest.

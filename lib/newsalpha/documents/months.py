@@ -1,79 +1,177 @@
 """Bringing each month's stories to a task, for the stages that start from stories."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from newsalpha.core.context import Context
-from newsalpha.core.parts import Part, digest_of
+from newsalpha.core import storage
+from newsalpha.core.context import Context, Tables
+from newsalpha.core.parts import BATCH_BYTES, Part, digest_of, stream_part
+from newsalpha.core.schemas import INSTANT, INTEGER, SCHEMAS
+from newsalpha.core.sessions import micros, to_micros
+from newsalpha.core.tasks import CORES
 from newsalpha.documents.build import DocumentBuilder
 from newsalpha.documents.issuers import OVERRIDES
 from newsalpha.ingest.items import STORY, WITHDRAWAL
 from newsalpha.reading.table import read_tables
+from newsalpha.settings import Settings
+
+Write = Callable[[Iterator[pa.Table]], list[Part]]
+
+# Packed bytes. A job that reads its own months holds them in memory; past these limits Spark shuffles them instead.
+JOB_BYTES, MAX_JOB_BYTES, MAX_REREADING_BYTES = 16 << 20, 256 << 20, 2 << 30
+_NEVER = np.iinfo(np.int64).max
 
 
 def builder_of(
-    context: Context, documents: dict[str, Any] | None = None, text: dict[str, Any] | None = None
+    tables: Tables,
+    settings: Settings,
+    found: Mapping[str, Sequence[storage.FileStat]],
+    documents: dict[str, Any] | None = None,
+    text: dict[str, Any] | None = None,
 ) -> DocumentBuilder:
     """The study's builder, with these settings changed."""
-    settings = context.settings
     return DocumentBuilder(
-        context.sessions(),
-        context.read("companies"),
-        context.read("membership"),
+        tables.sessions(),
+        tables.read("companies"),
+        tables.read("membership"),
         settings.documents.model_copy(update=documents),
         settings.text.model_copy(update=text),
         settings.as_of,
         ignore_clock="ignore_clock" in settings.shortcuts,
-        overrides=read_tables(settings.documents.overrides, context.input_files, OVERRIDES),
+        overrides=read_tables(settings.documents.overrides, found, OVERRIDES),
+        entry=settings.entry,
     )
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """Reads the stories of some months, with each one's month."""
+
+    bounds: np.ndarray  # month m holds what became known from bounds[m] until before bounds[m + 1]
+    story_starts: pa.Table | None  # for the shortcut `last_version`
+    as_of: int
+
+    def read(self, path: str, months: np.ndarray) -> Iterator[pa.Table]:
+        span = self.bounds[months[0]], self.bounds[months[-1] + 1] if self.story_starts is None else _NEVER
+        for stories in stream_part(path, known_within=span):
+            stories = stories if self.story_starts is None else self._backdated(stories, self.story_starts)
+            month = np.searchsorted(self.bounds, micros(stories["known_at"]), side="right") - 1
+            stories, is_wanted = stories.append_column("month", pa.array(month, INTEGER)), np.isin(month, months)
+            yield stories if is_wanted.all() else stories.filter(is_wanted)
+
+    def _backdated(self, stories: pa.Table, starts: pa.Table) -> pa.Table:
+        """Every version is a reissue, known when the story began."""
+        began = starts["known_at_min"].take(pc.index_in(stories["story_id"], starts["story_id"].combine_chunks()))
+        changed = {
+            "known_at": pc.if_else(micros(stories["known_at"]) <= self.as_of, began, stories["known_at"]).cast(INSTANT),
+            "kind": pc.if_else(pc.equal(stories["kind"], WITHDRAWAL), WITHDRAWAL, STORY),
+        }
+        return pa.table({name: changed.get(name, stories[name]) for name in stories.column_names})
+
+
+@dataclass(frozen=True)
+class _Job:
+    months: np.ndarray
+    paths: list[str]
+    size: int  # of its months' stories, were each part's spread evenly over its span
+    read_size: int
 
 
 class Months:
     """Which parts of the stories table feed each month of sessions."""
 
     def __init__(self, context: Context, builder: DocumentBuilder) -> None:
-        self._context = context
+        self._context, self._builder = context, builder
         self._rewrites_the_past = "last_version" in context.settings.shortcuts
+        self._as_of = to_micros(builder.as_of) if builder.as_of else _NEVER
         self._names, starts = builder.sessions.month_starts()
-        # A bucket holds its lower bound, as a session holds the news at the very cut-off of the one before.
-        self._bounds = [-np.inf, *builder.cutoffs[starts[1:] - 1].astype(float).tolist(), np.inf]
+        self._numbers = {name: number for number, name in enumerate(self._names)}
+        # A month holds its lower bound, as a session holds the news at the very cut-off of the one before.
+        self._bounds = np.array([-_NEVER, *builder.cutoffs[starts[1:] - 1], _NEVER])
         self.feeding: dict[str, list[Part]] = defaultdict(list)
-        for part in context.source("stories").parts("stories"):
-            span = builder.session_of(np.array([part.first_known, part.last_known]))
-            first, last = np.searchsorted(starts, span, side="right") - 1
-            for month in self._names[first : last + 1]:
+        self._sizes: dict[str, int] = defaultdict(int)
+        parts = context.source("stories").parts("stories")
+        spans = np.searchsorted(self._bounds, [(p.first_known or 0, p.last_known or 0) for p in parts], "right") - 1
+        for part, (first, last) in zip(parts, spans.reshape(-1, 2).tolist(), strict=True):
+            for month in self._names[spans.min() if self._rewrites_the_past else first : last + 1]:
                 self.feeding[month].append(part)
+            for month in self._names[first : last + 1]:
+                self._sizes[month] += part.size // (last + 1 - first)
 
     def digests(self) -> dict[str, str]:
-        shared = (
-            self._context.digest("sessions", "companies", "membership", *["stories"] * self._rewrites_the_past),
-            self._context.input_files,
-        )
-        return {month: digest_of(shared, [part.digest for part in parts]) for month, parts in self.feeding.items()}
+        """Each month depends on `as_of` and on the members only as far as they bear on its own days."""
+        context = self._context
+        shared = context.digest("sessions", "companies", *["stories"] * self._rewrites_the_past), context.input_files
+        digests = {}
+        for month, parts in self.feeding.items():
+            first, end = self._bounds[self._numbers[month] :][:2].tolist()
+            as_of = self._as_of if self._rewrites_the_past else min(max(self._as_of, first - 1), end)
+            days = (np.datetime64(month) + np.arange(2)).astype("datetime64[D]")
+            members = self._builder.members_between(*days) if as_of >= first else None
+            digests[month] = digest_of(shared, as_of, members, [part.digest for part in parts])
+        return digests
 
-    def run(self, due: dict[str, str], write: Callable[[Iterator[pa.Table]], list[Part]]) -> list[Part]:
+    def run(self, due: dict[str, str], write: Write) -> list[Part]:
         """Give `write` the stories of these months, in order of `known_at`."""
         if not due:
             return []
-        from pyspark.ml.feature import Bucketizer
-        from pyspark.sql import Window
+        jobs, reader = list(self._jobs(sorted(due))), _Reader(self._bounds, self._story_starts(), self._as_of)
+        size, rereading = sum(job.size for job in jobs), sum(job.read_size for job in jobs)
+        if max(job.size for job in jobs) > MAX_JOB_BYTES or rereading > max(MAX_REREADING_BYTES, 4 * size):
+            return self._shuffle(jobs, reader, write)
+        # An archive comes in order of time, so each job can read its own months, and nothing is shuffled.
+        written = self._context.engine.run(partial(_run_job, reader=reader, write=write), jobs, lambda job: job.size)
+        return [part for parts in written for part in parts]
+
+    def _jobs(self, months: list[str]) -> Iterator[_Job]:
+        enough = min(JOB_BYTES, sum(self._sizes[month] for month in months) // (2 * CORES))
+        together: list[str] = []
+        for month in months:
+            together.append(month)
+            if (size := sum(self._sizes[one] for one in together)) >= enough or month == months[-1]:
+                parts = dict.fromkeys(part for one in together for part in self.feeding[one])
+                paths = list(map(self._context.source("stories").path, parts))
+                yield _Job(np.array([self._numbers[one] for one in together]), paths, size, sum(p.size for p in parts))
+                together = []
+
+    def _story_starts(self) -> pa.Table | None:
+        if not self._rewrites_the_past:
+            return None
+        versions = self._context.read("stories", ["story_id", "known_at"])
+        return versions.group_by("story_id").aggregate([("known_at", "min")])
+
+    def _shuffle(self, jobs: list[_Job], reader: _Reader, write: Write) -> list[Part]:
+        """For news that is filed by company, or whose months do not fit in memory."""
         from pyspark.sql import functions as F
 
         from newsalpha.core import spark
 
-        parts = list(dict.fromkeys(part for month in due for part in self.feeding[month]))
-        stories = spark.read(self._context, "stories", None if self._rewrites_the_past else parts)
-        if self._rewrites_the_past:  # every version is a reissue, known when the story began
-            stories = stories.withColumn("known_at", F.min("known_at").over(Window.partitionBy("story_id")))
-            stories = stories.withColumn("kind", F.when(F.col("kind") == WITHDRAWAL, WITHDRAWAL).otherwise(STORY))
-        stories = stories.withColumn("micros", F.unix_micros("known_at").cast("double"))
-        by_month = (
-            Bucketizer(splits=self._bounds, inputCol="micros", outputCol="month").transform(stories).drop("micros")
+        session, months = self._context.engine.session(), np.concatenate([job.months for job in jobs])
+        source, paths = self._context.source("stories"), {path for job in jobs for path in job.paths}
+        parts = [part for part in source.parts("stories") if source.path(part) in paths]
+        schema = SCHEMAS["stories"].append(pa.field("month", INTEGER))
+        stories = spark.read(session, source, parts, schema, partial(reader.read, months=months))
+        return spark.write_by_month(
+            stories, F.col("month"), ["known_at"], spark.task_count(session, parts, len(months)), write
         )
-        wanted = by_month.where(F.col("month").isin([float(self._names.index(month)) for month in due]))
-        tasks = spark.task_count(self._context.spark(), parts, len(due))
-        return spark.write_by_month(wanted, F.col("month"), ["known_at"], tasks, write)
+
+
+def _run_job(job: _Job, reader: _Reader, write: Write) -> list[Part]:
+    return write(in_time_order(stories for path in job.paths for stories in reader.read(path, job.months)))
+
+
+def in_time_order(pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    if tables := [piece for piece in pieces if len(piece)]:
+        stories = pa.concat_tables(tables)
+        times = micros(stories["known_at"])
+        if (np.diff(times) < 0).any():
+            stories = stories.take(np.argsort(times, kind="stable"))
+        rows = 1 + len(stories) * BATCH_BYTES // (2 * stories.nbytes)
+        yield from (stories.slice(start, rows) for start in range(0, len(stories), rows))

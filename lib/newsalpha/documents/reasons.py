@@ -18,6 +18,7 @@ REASONS = {
     "not_relevant": "hardly mentions the company",
     "stale": "repeats the company's earlier news",
     "no_text": "holds nothing but boilerplate or an order imbalance",
+    "later_version": "is a later version of a story that has been traded",
 }
 CODES = {reason: code for code, reason in enumerate(REASONS)}
 KEPT = len(REASONS)  # further than any reason

@@ -1,8 +1,9 @@
-"""The documents stage: Spark brings each month's stories together, and the builder does the rest."""
+"""The documents stage: each month's stories are brought to a task, and the builder does the rest."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +20,7 @@ from newsalpha.settings import Novelty
 
 
 def run(context: Context) -> None:
-    builder, novelty = builder_of(context), context.settings.novelty
+    builder, novelty = builder_of(context, context.settings, context.input_files), context.settings.novelty
     months = Months(context, builder)
     scores = {month: parts[0] for month, parts in context.parts_by_key("novelty").items()} if novelty else {}
     due = context.keep_current(
@@ -65,19 +66,21 @@ def _write(
     novelty: Novelty | None,
     score_paths: dict[str, str],
 ) -> list[Part]:
-    writers = outputs.months("mentions", digests), outputs.months("documents", digests)
+    writers = [outputs.months(table, digests) for table in ("mentions", "documents", "topics")]
     for stories in builder.whole_sessions(batches):
         stale = None
         if novelty:
             days = builder.sessions.days[builder.session_of(micros(stories["known_at"]))]
             months = map(str, np.unique(days.astype("datetime64[M]")))
-            is_stale = (pc.field("novelty") < novelty.min_novelty) | (pc.field("staleness") > novelty.max_staleness)
-            stale = read_parts("novelty", [score_paths[month] for month in months if month in score_paths]).filter(
-                is_stale
-            )
-        for writer, rows in zip(writers, builder.build(stories, stale), strict=True):
+            stale = stale_among(read_parts("novelty", [score_paths[m] for m in months if m in score_paths]), novelty)
+        mentions, documents = builder.build(stories, stale)
+        for writer, rows in zip(writers, (mentions, documents, documents), strict=True):
             writer.write(rows)
     return [part for writer in writers for part in writer.close()]
+
+
+def stale_among(scores: pa.Table, novelty: Novelty) -> pa.Table:
+    return scores.filter((pc.field("novelty") < novelty.min_novelty) | (pc.field("staleness") > novelty.max_staleness))
 
 
 class _Tally:
@@ -88,11 +91,15 @@ class _Tally:
         self.issuers: Counter[str] = Counter()
         self.companies: dict[str, dict[str, int]] = defaultdict(lambda: {"tagged": 0, "kept": 0})
         keys = ["company", "issuer", "reason", "decides_item"]
-        for mentions in (group for path in paths for group in stream_part(path, keys)):
-            for row in mentions.group_by(keys).aggregate([([], "count_all")]).to_pylist():
-                self.items[row["reason"]] += row["count_all"] * row["decides_item"]
-                if row["issuer"] is not None:
-                    self.issuers[row["issuer"]] += row["count_all"]
-                if row["company"] is not None:
-                    self.companies[row["company"]]["tagged"] += row["count_all"]
-                    self.companies[row["company"]]["kept"] += row["count_all"] * (row["reason"] is None)
+        counts = pa.concat_tables(
+            rows.group_by(keys).aggregate([([], "count_all")])
+            for rows in chain([read_parts("mentions", [], keys)], *(stream_part(path, keys) for path in paths))
+        )
+        for row in counts.group_by(keys).aggregate([("count_all", "sum")]).to_pylist():
+            count = row["count_all_sum"]
+            self.items[row["reason"]] += count * row["decides_item"]
+            if row["issuer"] is not None:
+                self.issuers[row["issuer"]] += count
+            if row["company"] is not None:
+                self.companies[row["company"]]["tagged"] += count
+                self.companies[row["company"]]["kept"] += count * (row["reason"] is None)

@@ -39,14 +39,9 @@ def run(context: Context) -> None:
         )
         for month, digest in context.keep_current(digests).items()
     ]
-    if shards:
-        from newsalpha.core.spark import run_jobs
-
-        # All these tables are stored by month, so the join needs no shuffle.
-        for written in run_jobs(
-            context.spark(), partial(_write, outputs=context.outputs), shards, lambda shard: shard.size
-        ):
-            context.add(written)
+    # All these tables are stored by month, so the join needs no shuffle.
+    for written in context.engine.run(partial(_write, outputs=context.outputs), shards, lambda shard: shard.size):
+        context.add(written)
 
 
 def _write(shard: _Shard, outputs: Outputs) -> list[Part]:

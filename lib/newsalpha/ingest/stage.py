@@ -31,10 +31,8 @@ def run(context: Context) -> None:
     if due := [file for path, file in files.items() if path not in current]:
         for file in {file.source.path: file for file in due if file.source.format != "mrn"}.values():
             next(read_items(file, wanted, zone), None)  # a wrong column or zone shows here, before Spark starts
-        from newsalpha.core.spark import run_jobs
-
         task = partial(ingest_file, wanted=wanted, exchange_zone=zone, outputs=context.outputs, shared_digest=shared)
-        for row, parts in run_jobs(context.spark(), task, due, size=lambda file: file.stat.size):
+        for row, parts in context.engine.run(task, due, size=lambda file: file.stat.size):
             ledger.append(row)
             context.add(parts)
 

@@ -1,4 +1,4 @@
-"""One company's abnormal returns around its documents, under every measure. Arrays are by session number."""
+"""Abnormal returns around documents, under every measure. Arrays are by session number."""
 
 from dataclasses import dataclass
 
@@ -7,22 +7,12 @@ import pyarrow as pa
 
 from newsalpha.core.schemas import CLASSES, MEASURES, conform
 from newsalpha.core.sessions import Sessions, micros, session_numbers
+from newsalpha.market.panel import Panel, by_session, session_returns
 from newsalpha.settings import Labels
 
 # The sessions before the window that an estimate uses, and how many returns it needs among them.
 MEAN, BETA, FACTOR_LOADINGS, VOLATILITY = (100, 20), (60, 30), (250, 120), (60, 20)
 _FACTORS = {"ff3": ("market_excess", "smb", "hml"), "ff5": ("market_excess", "smb5", "hml", "rmw", "cma")}
-
-
-def by_session(table: pa.Table, column: str, length: int) -> np.ndarray:
-    values = np.full(length, np.nan)
-    values[table["number"].to_numpy()] = table[column].to_numpy()
-    return values
-
-
-def session_returns(closes: np.ndarray) -> np.ndarray:
-    """NaN on either side of a missing close, so that no return bridges a halt."""
-    return np.append(np.nan, closes[1:] / closes[:-1] - 1)
 
 
 def classify(values: np.ndarray, threshold: float) -> np.ndarray:
@@ -32,33 +22,42 @@ def classify(values: np.ndarray, threshold: float) -> np.ndarray:
     return np.select([np.isnan(values), is_down, rounded > threshold], [-1, 0, 2], 1)
 
 
+def factor_models(factors: pa.Table, length: int, models: dict[str, tuple[str, ...]]) -> dict[str, np.ndarray]:
+    """Of these models, those whose factors are all given: a row for each session, a column for each factor."""
+    columns = {name: by_session(factors, name, length) for name in factors.column_names[2:]}
+    columns["smb"] = np.where(np.isnan(columns["smb"]), columns["smb5"], columns["smb"])
+    stacked = {model: np.column_stack([columns[name] for name in names]) for model, names in models.items()}
+    return {model: values for model, values in stacked.items() if not np.isnan(values).all(axis=0).any()}
+
+
 @dataclass(frozen=True)
 class Benchmarks:
     sessions: Sessions
     market: np.ndarray
     risk_free: np.ndarray
-    factors: dict[str, np.ndarray]  # by measure: a row for each session, a column for each factor
+    factors: dict[str, np.ndarray]  # by measure
+    entry: str = "close"
 
     @classmethod
-    def of(cls, sessions: Sessions, index: pa.Table, factors: pa.Table) -> "Benchmarks":
-        columns = {name: by_session(factors, name, len(sessions)) for name in factors.column_names[2:]}
-        columns["smb"] = np.where(np.isnan(columns["smb"]), columns["smb5"], columns["smb"])
-        models = {measure: np.column_stack([columns[name] for name in names]) for measure, names in _FACTORS.items()}
-        given = {measure: values for measure, values in models.items() if not np.isnan(values).all(axis=0).any()}
-        market = session_returns(by_session(index, "close", len(sessions)))
-        return cls(sessions, market, np.nan_to_num(columns["risk_free"]), given)
+    def of(cls, sessions: Sessions, index: pa.Table, factors: pa.Table, entry: str = "close") -> "Benchmarks":
+        market = session_returns(by_session(index, entry, len(sessions)))
+        risk_free = np.nan_to_num(by_session(factors, "risk_free", len(sessions)))
+        # French's factors run from close to close.
+        models = factor_models(factors, len(sessions), _FACTORS if entry == "close" else {})
+        return cls(sessions, market, risk_free, models, entry)
+
+    @property
+    def history(self) -> int:
+        """How many returns before its window a label depends on."""
+        return (FACTOR_LOADINGS if self.factors else MEAN)[0]
 
 
-def _past_sums(terms: np.ndarray, starts: np.ndarray, sessions: int) -> np.ndarray:
-    running = np.concatenate([np.zeros((1, *terms.shape[1:])), np.cumsum(terms, axis=0)])
-    return np.asarray(running[starts] - running[np.maximum(starts - sessions, 0)])
-
-
-def _regress(y: np.ndarray, factors: np.ndarray, starts: np.ndarray, window: tuple[int, int]) -> np.ndarray:
-    """Intercept and slopes from the sessions before each start; NaN where there are too few."""
-    rows = np.column_stack([np.ones(len(y)), factors, y])
-    rows[np.isnan(rows).any(axis=1)] = 0
-    sums = _past_sums(rows[:, :-1, None] * rows[:, None, :], starts, window[0])
+def regress(y: np.ndarray, factors: np.ndarray, window: tuple[int, int]) -> np.ndarray:
+    """For each row of `y`, the intercept and slopes over its last sessions; NaN where too few are known."""
+    y, factors = y[:, -window[0] :, None], factors[:, -window[0] :]
+    rows = np.concatenate([np.ones_like(y), factors, y], axis=2)
+    rows[np.isnan(y[..., 0] + factors.sum(axis=2))] = 0
+    sums = rows[..., :-1].transpose(0, 2, 1) @ rows
     fits = np.full(sums.shape[:2], np.nan)
     is_enough = sums[:, 0, 0] >= window[1]
     # A factor that never moved gets a slope of zero, and not a singular matrix.
@@ -67,45 +66,42 @@ def _regress(y: np.ndarray, factors: np.ndarray, starts: np.ndarray, window: tup
     return fits
 
 
-def _volatility(returns: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    known = np.nan_to_num(returns)
-    count, total, squares = _past_sums(np.column_stack([~np.isnan(returns), known, known**2]), starts, VOLATILITY[0]).T
+def volatility(past: np.ndarray) -> np.ndarray:
+    """Of each row's last returns; NaN where too few are known."""
+    past = past[:, -VOLATILITY[0] :]
+    count, total, squares = (~np.isnan(past)).sum(axis=1), np.nansum(past, axis=1), np.nansum(past**2, axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):
         deviation = np.sqrt((squares - total**2 / count) / (count - 1))
     return np.where((count >= VOLATILITY[1]) & (deviation > 1e-9), deviation, np.nan)
 
 
-def label_company(documents: pa.Table, prices: pa.Table, benchmarks: Benchmarks, settings: Labels) -> pa.Table:
-    """The rows of the labels table for one company's documents: those with every close that the label needs."""
-    sessions, numbers = benchmarks.sessions, prices["number"].to_numpy()
+def label_documents(documents: pa.Table, prices: Panel, benchmarks: Benchmarks, settings: Labels) -> pa.Table:
+    """The rows of the labels table for those documents that have every price that their label needs."""
+    sessions, owners = benchmarks.sessions, prices.owners(documents["company"])
     own = sessions.number_of(documents["session"].to_numpy())
     first_day = {"daily": own, "forward": own + 1}.get(settings.window)
-    if first_day is None:  # the first close after the news; one at the very same instant counts as before it
-        first_day = session_numbers(micros(documents["known_at"]), sessions.closes)
+    if first_day is None:  # the first price after the news; one at the very same instant counts as before it
+        first_day = session_numbers(micros(documents["known_at"]), sessions.entries(benchmarks.entry))
     length = settings.horizon + (settings.window == "daily")
+    days = np.minimum(np.column_stack([own + 1, first_day[:, None] + np.arange(length)]), len(sessions) - 1)
+    returns = np.column_stack([prices.returns(owners, own + 1, 1), prices.returns(owners, first_day, length)])
 
-    # From here on arrays cover only the company's priced span, and one session of NaN after it.
-    span = slice(numbers.min(), min(numbers.max() + 2, len(sessions))) if len(numbers) else slice(0, 1)
-    returns = session_returns(by_session(prices, "close", len(sessions))[span])
-    market, risk_free = benchmarks.market[span], benchmarks.risk_free[span]
-    days = np.clip(np.column_stack([own + 1, first_day[:, None] + np.arange(length)]) - span.start, 0, len(returns) - 1)
     # One estimate serves all of a document's days. With day t in the estimate for t + 1, news of t's move would seem
     # to predict the next.
-    starts = np.clip(np.minimum(own, first_day) - span.start, 0, len(returns))
+    since = np.minimum(own, first_day) - benchmarks.history
+    past = prices.returns(owners, since, benchmarks.history)
+    past_days = np.maximum(since[:, None] + np.arange(benchmarks.history), 0)
+    market, risk_free = benchmarks.market, benchmarks.risk_free
 
-    abnormal = {"plain": returns[days], "market": returns[days] - market[days]}
-    abnormal["rolling_mean"] = returns[days] - _regress(returns, np.empty((len(returns), 0)), starts, MEAN)
-    models = {"jensen": (market - risk_free)[:, None]} | {
-        name: values[span] for name, values in benchmarks.factors.items()
-    }
-    for measure, factors in models.items():
-        slopes = _regress(returns - risk_free, factors, starts, BETA if measure == "jensen" else FACTOR_LOADINGS)[
-            :, None, 1:
-        ]
-        residual = returns[days] - risk_free[days] - (slopes * factors[days]).sum(axis=2)
+    abnormal = {"plain": returns, "market": returns - market[days]}
+    abnormal["rolling_mean"] = returns - regress(past, np.empty((*past.shape, 0)), MEAN)
+    for measure, factors in ({"jensen": (market - risk_free)[:, None]} | benchmarks.factors).items():
+        window = BETA if measure == "jensen" else FACTOR_LOADINGS
+        slopes = regress(past - risk_free[past_days], factors[past_days], window)[:, None, 1:]
+        residual = returns - risk_free[days] - (slopes * factors[days]).sum(axis=2)
         abnormal[measure] = np.where(np.isnan(slopes[..., 0]), abnormal["market"], residual)
 
-    divisor = (length if settings.window == "daily" else 1) * (_volatility(returns, starts) if settings.scale else 1)
+    divisor = (length if settings.window == "daily" else 1) * (volatility(past) if settings.scale else 1)
     unknown = np.full(days.shape, np.nan)
     values = {measure: abnormal.get(measure, unknown)[:, 1:].sum(axis=1) / divisor for measure in MEASURES}
     value, forward = values[settings.baseline], abnormal.get(settings.baseline, unknown)[:, 0]
@@ -116,7 +112,7 @@ def label_company(documents: pa.Table, prices: pa.Table, benchmarks: Benchmarks,
     }
     table = {name: pa.array(column, from_pandas=True) for name, column in columns.items()} | {
         "label": pa.array(CLASSES).take(np.maximum(classify(value, settings.threshold), 0)),
-        "label_end": sessions.days[days.max(axis=1) + span.start],
+        "label_end": sessions.days[days.max(axis=1)],
         **{name: documents[name] for name in ("document_id", "company", "session")},
     }
     return conform(pa.table(table).filter(~np.isnan(value)), "labels")

@@ -1,60 +1,78 @@
-"""The labels stage: Spark joins each company's documents to its prices."""
+"""The labels stage: a job for each month of documents, which depends only on the prices around that month."""
 
-import pyarrow as pa
+from collections.abc import Callable
+from functools import partial
 
-from newsalpha.core.context import Context
-from newsalpha.core.parts import Part, stream_part
-from newsalpha.core.schemas import SCHEMAS
+import numpy as np
+
+from newsalpha.core.context import Context, Outputs
+from newsalpha.core.parts import Part, digest_of, read_parts, stream_part
 from newsalpha.errors import InputError
 from newsalpha.labels import labelings
-from newsalpha.labels.measures import Benchmarks, label_company
+from newsalpha.labels.measures import Benchmarks, label_documents
+from newsalpha.market.entry import entry_prices
+from newsalpha.market.panel import Panel
+from newsalpha.settings import Labels
+
+_ROWS = 2000  # each has a year of returns and factors in memory
+_BYTES_A_ROW = 200  # as much work as a label is
 
 
 def run(context: Context) -> None:
-    settings = context.settings.labels
-    benchmarks = Benchmarks.of(context.sessions(), context.read("index"), context.read("factors"))
+    settings, entry = context.settings.labels, context.settings.entry
+    prices = entry_prices(context, entry)
+    benchmarks = Benchmarks.of(context.sessions(), context.read("index"), context.read("factors"), entry)
     market = context.source("prices").manifest.settings
     if settings.baseline in ("ff3", "ff5") and settings.baseline not in benchmarks.factors:
         raise InputError(
             f"{market['factors']['path']}: lacks a factor of {settings.baseline} for the days of the prices."
         )
-    due, parts = context.months_due("documents", context.digest("sessions", "prices", "index", "factors"))
-    if due:
-        _label_months(context, benchmarks, due, parts)
+    months, around = context.parts_by_key("documents"), _prices_around(prices, benchmarks, settings.horizon)
+    shared = context.digest("sessions")
+    due = context.keep_current(
+        {month: digest_of(shared, around(month), [part.digest for part in parts]) for month, parts in months.items()}
+    )
+    jobs = [
+        (month, digest, list(map(context.source("documents").path, months[month]))) for month, digest in due.items()
+    ]
+    task = partial(_write, prices=prices, benchmarks=benchmarks, settings=settings, outputs=context.outputs)
+    for parts in context.engine.run(task, jobs, lambda job: _BYTES_A_ROW * sum(part.rows for part in months[job[0]])):
+        context.add(parts)
     if not context.written("labels"):
-        months = context.parts_by_key("documents")
         raise InputError(
             f"{market['prices']['path']}: the result is empty: no document can be labelled. The news runs from "
             f"{min(months)} to {max(months)}, the prices {_span(context, 'prices')} and the index "
-            f"({market['index']['path']}) {_span(context, 'index')}. A label needs the closes before and "
+            f"({market['index']['path']}) {_span(context, 'index')}. A label needs the {entry}s before and "
             "after the news."
         )
     batches = (batch for path in context.written_paths("labels") for batch in stream_part(path, labelings.COLUMNS))
     context.facts.update(labelings.describe_labelings(batches, sorted({settings.threshold, *settings.thresholds})))
 
 
-def _label_months(context: Context, benchmarks: Benchmarks, due: dict[str, str], parts: list[Part]) -> None:
-    from pyspark.sql.pandas.types import from_arrow_schema
+def _prices_around(prices: Panel, benchmarks: Benchmarks, horizon: int) -> Callable[[str], str]:
+    """A digest, for any month, of all the market data that its labels can depend on."""
+    sessions = benchmarks.sessions
+    series = [prices.session_hashes(len(sessions)), benchmarks.market, benchmarks.risk_free]
+    series += benchmarks.factors.values()
 
-    from newsalpha.core import spark
+    def digest(month: str) -> str:
+        first, end = sessions.on_or_after((np.datetime64(month) + np.arange(2)).astype("datetime64[D]"))
+        span = slice(max(first - benchmarks.history - 2, 0), end + horizon)
+        return digest_of([values[span].tobytes().hex() for values in series])
 
-    settings = context.settings.labels
+    return digest
 
-    def label(documents: pa.Table, prices: pa.Table) -> pa.Table:
-        return (
-            label_company(documents, prices, benchmarks, settings)
-            if len(documents)
-            else SCHEMAS["labels"].empty_table()
-        )
 
-    documents = spark.read(context, "documents", parts).select("document_id", "company", "session", "known_at")
-    prices = spark.read(context, "prices").select("company", "number", "close")
-    labels = (
-        documents.groupBy("company")
-        .cogroup(prices.groupBy("company"))
-        .applyInArrow(label, from_arrow_schema(SCHEMAS["labels"]))
-    )
-    spark.write_table(context, "labels", labels, due, min(len(due), context.spark().sparkContext.defaultParallelism))
+def _write(
+    job: tuple[str, str, list[str]], prices: Panel, benchmarks: Benchmarks, settings: Labels, outputs: Outputs
+) -> list[Part]:
+    month, digest, paths = job
+    documents = read_parts("documents", paths, ["document_id", "company", "session", "known_at"])
+    documents = documents.sort_by([("session", "ascending"), ("document_id", "ascending")])
+    writer = outputs.part("labels", month)
+    for start in range(0, len(documents), _ROWS):
+        writer.write(label_documents(documents.slice(start, _ROWS), prices, benchmarks, settings))
+    return writer.close(digest)
 
 
 def _span(context: Context, table: str) -> str:

@@ -139,3 +139,10 @@ class Identifiers:
         """Identifiers by company number; null for -1."""
         every = pa.array(self.companies, pa.string())
         return every if numbers is None else every.take(pa.array(numbers, mask=numbers < 0))
+
+
+def with_sectors(rows: pa.Table, companies: pa.Table) -> pa.Table:
+    """Add each row's sector, as the companies file has it for the row's company and session."""
+    identifiers = Identifiers(companies)
+    listings = identifiers.listing_of_company(identifiers.numbers(rows["company"]), rows["session"].to_numpy())
+    return rows.append_column("sector", companies["sector"].take(pa.array(listings, mask=listings < 0)))

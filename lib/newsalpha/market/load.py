@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from newsalpha.core.schemas import INSTANT
+from newsalpha.core.schemas import INSTANT, padded
 from newsalpha.core.sessions import Sessions
 from newsalpha.core.storage import FileStat
 from newsalpha.errors import InputError
@@ -65,6 +66,7 @@ def load_market(settings: Settings, found: Found) -> tuple[dict[str, pa.Table], 
         "companies": listings,
         "membership": membership.membership_table(spells, today),
         "prices": price_table,
+        "market_values": padded(price_table, "market_values").filter(pc.field("market_value") > 0),
         "index": index_table,
         "factors": factor_table(files_of(settings.rates, found), files_of(settings.factors, found), sessions, end),
         "price_faults": find_faults(price_table),

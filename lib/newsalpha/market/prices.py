@@ -25,6 +25,10 @@ class Rows:
             name: np.concatenate([getattr(file, name) for file in files])
             for name in ("close", "open", "volume", "traded_close")
         }
+        if any(file.market_value is not None for file in files):
+            columns["market_value"] = np.concatenate(
+                [np.full(len(file.days), np.nan) if file.market_value is None else file.market_value for file in files]
+            )
         self.days = np.concatenate([file.days for file in files])
         self.frame = pd.DataFrame({"number": sessions.number_of(self.days), **columns})
         self.counts = Counter(read=len(self.frame))

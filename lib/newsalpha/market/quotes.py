@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from newsalpha.errors import InputError
 from newsalpha.reading.cells import Cells
 from newsalpha.reading.columns import DAY, SYMBOL, Columns
 
@@ -19,6 +20,8 @@ COLUMNS = Columns(
         ),
         "open": ("open", "opening price", "open price", "price open"),
         "volume": ("volume", "total volume", "vol"),
+        "market_value": ("market value", "market cap", "market capitalization", "market capitalisation", "mktcap"),
+        "shares": ("shares outstanding", "shares out"),
     },
     required=[["date"], ["close", "adjusted_close"]],
 )
@@ -35,6 +38,7 @@ class Quotes:
     traded_close: np.ndarray  # as unadjusted as the file has it
     is_padding: np.ndarray  # an old price that the vendor repeats for want of a new one
     dividends: bool | None  # whether the closes hold them, if the file tells
+    market_value: np.ndarray | None = None
 
 
 def to_quotes(cells: Cells, symbols: pa.Array) -> Quotes:
@@ -46,4 +50,19 @@ def to_quotes(cells: Cells, symbols: pa.Array) -> Quotes:
         with np.errstate(divide="ignore", invalid="ignore"):
             opens = opens * close / traded
     days, volume = cells.days("date")[0], cells.numbers("volume")
-    return Quotes(cells, symbols, days, close, opens, volume, traded, np.zeros(len(cells), bool), is_adjusted or None)
+    values = market_values(cells, traded)
+    return Quotes(
+        cells, symbols, days, close, opens, volume, traded, np.zeros(len(cells), bool), is_adjusted or None, values
+    )
+
+
+def market_values(cells: Cells, traded_close: np.ndarray, unit: int = 1) -> np.ndarray | None:
+    """Few studies use them, so a column that was only guessed and holds no numbers, as in "1.2B", counts as absent."""
+    for column, factor in (("market_value", unit), ("shares", unit * traded_close)):
+        try:
+            if column in cells:
+                return np.asarray(cells.numbers(column) * factor)
+        except InputError:
+            if column in cells.source.columns:
+                raise
+    return None

@@ -20,6 +20,7 @@ class Corpus:
     table: pa.Table
     rows: np.ndarray  # of the table, ascending; one may be repeated
     shards: Sequence[str] = ()  # hold the columns that the table lacks, in the same order
+    shard_ends: Sequence[int] = ()  # the row after each one's last
 
     @classmethod
     def of(cls, documents: Any) -> "Corpus":
@@ -70,10 +71,9 @@ class Corpus:
                 column.take(self.rows[at : at + _IN_MEMORY_ROWS]) for at in range(0, len(self), _IN_MEMORY_ROWS)
             )
             return
-        start = 0
-        for path in self.shards:
-            if not len(self) or start > self.rows[-1]:
-                return
+        for path, start, last in zip(self.shards, [0, *self.shard_ends], self.shard_ends, strict=False):
+            if not np.diff(np.searchsorted(self.rows, [start, last])):
+                continue
             with storage.open_seekable(path) as file:
                 parquet = pq.ParquetFile(file)
                 for group in range(parquet.num_row_groups):

@@ -47,10 +47,11 @@ class LinearModel(FeatureModel, parameters.Linear):
         strengths = strengths if held else [strengths[len(strengths) // 2]]
         matrix, codes = self._fit_inputs(training)
         fits = list(self.path(matrix, codes, strengths))
-        best = 0
+        best, self.losses_by_C_ = 0, []
         if held and len(fits) > 1:
             inputs = self._inputs(held.corpus)
-            best = int(np.argmin([self._held_back_loss(inputs @ coef.T + intercept, held) for coef, intercept in fits]))
+            losses = [self._held_back_loss(inputs @ coef.T + intercept, held) for coef, intercept in fits]
+            best, self.losses_by_C_ = int(np.argmin(losses)), list(zip(strengths, losses, strict=True))
         self.C_, (self.coef_, self.intercept_), self.trials_ = strengths[best], fits[best], len(fits)
 
     def _fit_inputs(self, training: Labelled) -> tuple[Matrix, np.ndarray]:

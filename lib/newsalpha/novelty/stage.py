@@ -6,16 +6,31 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from newsalpha.core.context import Context, Outputs
+from newsalpha.core.context import Context, Outputs, Tables
 from newsalpha.core.parts import Part, content_digest, read_parts
+from newsalpha.core.schemas import conform
 from newsalpha.documents.build import DocumentBuilder
 from newsalpha.documents.months import Months, builder_of
+from newsalpha.market.load import Found
 from newsalpha.novelty.scores import History, word_sets
+from newsalpha.settings import Settings
+
+
+def story_builder(tables: Tables, settings: Settings, found: Found) -> DocumentBuilder:
+    unit = "first" if settings.documents.unit == "first" else "story"
+    return builder_of(tables, settings, found, documents={"unit": unit}, text={"stem": True})
+
+
+def story_words(builder: DocumentBuilder, stories: pa.Table) -> pa.Table:
+    mentions, documents = builder.build(stories)
+    places = pc.index_in(documents["document_id"], mentions["document_id"].combine_chunks())
+    documents = documents.append_column("story_id", mentions["story_id"].take(places))
+    return conform(documents.append_column("words", word_sets(documents["text"])), "story_words")
 
 
 def run(context: Context) -> None:
     assert context.settings.novelty
-    builder = builder_of(context, documents={"unit": "story"}, text={"stem": True})
+    builder = story_builder(context, context.settings, context.input_files)
     months = Months(context, builder)
     due = context.keep_current(months.digests())
     context.add(months.run(due, partial(_write, builder=builder, outputs=context.outputs, digests=due)))
@@ -32,11 +47,5 @@ def _write(
 ) -> list[Part]:
     writer = outputs.months("story_words", digests)
     for stories in builder.whole_sessions(batches):
-        mentions, documents = builder.build(stories)
-        story_ids = mentions["story_id"].take(
-            pc.index_in(documents["document_id"], mentions["document_id"].combine_chunks())
-        )
-        writer.write(
-            documents.append_column("story_id", story_ids).append_column("words", word_sets(documents["text"]))
-        )
+        writer.write(story_words(builder, stories))
     return writer.close()

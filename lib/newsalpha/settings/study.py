@@ -24,7 +24,7 @@ class Ingest(Section):
 
 
 class Documents(Section):
-    unit: Literal["session", "story"] = "session"
+    unit: Literal["session", "story", "first"] = "session"
     cutoff_minutes: Annotated[float, Field(ge=0, le=240)] = 15
     relevance: Literal["name", "tags"] = "name"
     min_name_density: Amount = 2
@@ -148,6 +148,8 @@ class Settings(Section):
     factors: Source | None = None
     ticks: Annotated[tuple[TickSource, ...], BeforeValidator(listed)] = ()
     as_of: AwareDatetime | None = None
+    # A store's folders are named by their settings, so a key's default must not show where it did not before.
+    entry: Literal["close", "open"] = Field("close", exclude_if=lambda entry: entry == "close")
     ingest: Ingest = Ingest()
     documents: Documents = Documents()
     text: Text = Text()
@@ -179,6 +181,11 @@ class Settings(Section):
 
     def dump(self, keys: Sequence[str]) -> dict[str, Any]:
         return self.model_dump(mode="json", include=set(keys))
+
+    def with_shortcuts_among(self, names: Sequence[str] | None) -> Self:
+        """Without the shortcuts that do not concern a stage, so that they do not make it run again."""
+        kept = tuple(name for name in self.shortcuts if names is None or name in names)
+        return self.model_copy(update={"shortcuts": kept})
 
     def only(self, keys: Sequence[str]) -> Self:
         """A copy that lacks every other key, so that a stage cannot read a setting that its fingerprint ignores."""

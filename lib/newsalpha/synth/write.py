@@ -1,6 +1,6 @@
 """Writing a synthetic study to a folder."""
 
-import os
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import islice
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from isal import igzip
 
+from newsalpha.core.tasks import CORES
 from newsalpha.errors import InputError
 from newsalpha.synth.archive import MonthOfNews
 from newsalpha.synth.world import EXCHANGE, Plan, World
@@ -25,18 +26,21 @@ def write_synthetic(
     return write_world(Path(folder), World(Plan.sized(items, signal, seed, months, companies)))
 
 
-def write_world(folder: Path, world: World) -> str:
+def write_world(folder: Path, world: World, months: Sequence[int] | None = None) -> str:
     _prepare(folder)
     (folder / "study.yaml").write_text(_study(world))
     write_market(folder, world)
+    write_months(folder, world, range(world.plan.months) if months is None else months)
+    return str(folder / "study.yaml")
+
+
+def write_months(folder: Path, world: World, months: Sequence[int]) -> None:
     write_month = partial(_write_month, folder, world)
-    months = range(world.plan.months)
     if world.plan.items < _WORTH_PROCESSES:
         list(map(write_month, months))
     else:
-        with ProcessPoolExecutor() as pool:
-            list(pool.map(write_month, months, chunksize=max(1, len(months) // (4 * (os.cpu_count() or 1)))))
-    return str(folder / "study.yaml")
+        with ProcessPoolExecutor(CORES) as pool:
+            list(pool.map(write_month, months, chunksize=max(1, len(months) // (4 * CORES))))
 
 
 def _prepare(folder: Path) -> None:
@@ -100,7 +104,7 @@ def write_market(folder: Path, world: World) -> None:
         "companies": pd.DataFrame(listings),
         "members": pd.concat(members).sort_values(["date", "symbol"]),
         "prices": pd.concat(prices).sort_values(["date", "symbol"]),
-        "index": pd.DataFrame({"date": days, "close": world.index}),
+        "index": pd.DataFrame({"date": days, "open": np.append(2000, world.index[:-1]), "close": world.index}),
     }
     for name, table in tables.items():
         table.to_csv(folder / f"{name}.csv", index=False, float_format="%.7g", date_format="%Y-%m-%d")

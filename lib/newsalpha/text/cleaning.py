@@ -51,7 +51,7 @@ class Cleaner:
             is_name = names.find(words, np.arange(len(texts)), listings)[1]
 
         if len(self._remembered) > _REMEMBERED:
-            self._remembered.clear()
+            self._remembered = {}  # not cleared, since another thread may be using it
         known, spellings = self._remembered, words.spellings.to_pylist()
         known.update((spelling, self._clean_word(spelling)) for spelling in set(spellings) - known.keys())
         becomes = split_words(pa.array([known[spelling] for spelling in spellings], pa.string()))

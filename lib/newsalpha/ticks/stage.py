@@ -23,15 +23,10 @@ def run(context: Context) -> None:
         for path in jobs.keys() - due.keys()
         if context.previous
     }
-    if due:
-        from newsalpha.core.spark import run_jobs
-
-        task = partial(_write, zone=zone, outputs=context.outputs)
-        for path, count, parts in run_jobs(
-            context.spark(), task, [jobs[path] for path in due], lambda job: job[1].size
-        ):
-            read[path] = count
-            context.add(parts)
+    task = partial(_write, zone=zone, outputs=context.outputs)
+    for path, count, parts in context.engine.run(task, [jobs[path] for path in due], lambda job: job[1].size):
+        read[path] = count
+        context.add(parts)
     kept = sum(part.rows for part in context.written("ticks"))
     if not kept:
         raise InputError(f"{min(jobs)}: the result is empty: none of {sum(read.values()):,} rows has a price.")

@@ -1,6 +1,5 @@
 """Fitting every model on every fold, and choosing the headline model without a look at the test block."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +18,7 @@ from newsalpha.settings import ModelSpec, Settings
 from newsalpha.settings.models import BASELINES
 from newsalpha.train import search, split
 from newsalpha.train.catalogue import make_model
+from newsalpha.train.memory import NoMemory
 
 COLUMNS = (
     "document_id",
@@ -34,7 +34,6 @@ SEARCHED_MEASURES = ("plain", "market", "jensen")
 _NAMES = np.array(CLASSES)
 
 Labeling = tuple[str, float]
-Save = Callable[[str, TextModel], None]
 
 
 @dataclass
@@ -43,11 +42,16 @@ class Training:
     folds: list[dict[str, Any]]  # what the report says of each
 
 
+def class_probabilities(model: TextModel, corpus: Corpus) -> np.ndarray:
+    """A column for each of CLASSES, even one that the model never saw."""
+    probabilities = np.zeros((len(corpus), len(CLASSES)))
+    probabilities[:, np.searchsorted(_NAMES, model.classes_)] = model.predict_proba(corpus)
+    return probabilities
+
+
 class Protocol:
-    def __init__(
-        self, corpus: Corpus, sessions: Sessions, settings: Settings, save: Save = lambda name, model: None
-    ) -> None:
-        self.corpus, self.sessions, self.settings, self.save = corpus, sessions, settings, save
+    def __init__(self, corpus: Corpus, sessions: Sessions, settings: Settings, memory: NoMemory | None = None) -> None:
+        self.corpus, self.sessions, self.settings, self.memory = corpus, sessions, settings, memory or NoMemory()
         self.numbers = sessions.number_of(corpus.table["session"].to_numpy())
         self.label_ends = sessions.number_of(corpus.table["label_end"].to_numpy())
         self.codes = np.array(pc.index_in(corpus.table["label"], pa.array(CLASSES)).fill_null(-1), int)
@@ -60,9 +64,7 @@ class Protocol:
             fold = split.with_shortcuts(fold, self.codes, settings.shortcuts, settings.seed)
             outcomes, facts = {}, {}
             for spec in specs:
-                outcomes[spec.title], facts[spec.title] = self._fit(
-                    spec, fold, f"models/{spec.title}-fold{number}.safetensors"
-                )
+                outcomes[spec.title], facts[spec.title] = self._outcome(spec, fold, number)
             headline = min(titles, key=lambda title: facts[title]["validation_log_loss"])
             if "select_on_test" in settings.shortcuts:
                 headline = max(titles, key=lambda title: self._test_correlation(outcomes[title], fold))
@@ -70,8 +72,36 @@ class Protocol:
             described.append(self._describe(fold) | {"headline": headline, "models": facts})
         return Training(pa.concat_tables(predictions), described)
 
-    def _fit(self, spec: ModelSpec, fold: split.Fold, file: str) -> tuple[np.ndarray, dict[str, Any]]:
+    def _outcome(self, spec: ModelSpec, fold: split.Fold, number: int) -> tuple[np.ndarray, dict[str, Any]]:
         """The probabilities for the validation rows and then the test rows, and the facts of the fit."""
+        key, file = self.memory.key(spec, fold), f"models/{spec.title}-fold{number}.safetensors"
+        if remembered := self.memory.fitted(spec.title, number, key):
+            facts, load = remembered
+            rows = np.append(fold.validation, fold.test)
+            probabilities = self.memory.predicted(spec.title, number, self.corpus.table["document_id"], rows)
+            if not np.isnan(probabilities).any() or self._fill(probabilities, fold, load()):
+                self.memory.save(file, None)
+                return probabilities, facts
+        model, facts = self._fit(spec, fold)
+        self.memory.save(file, model)
+        probabilities = np.full((len(fold.validation) + len(fold.test), len(CLASSES)), np.nan)
+        self._fill(probabilities, fold, model)
+        loss = log_loss(probabilities, self.codes[fold.validation])
+        return probabilities, {"file": file, "fit": key, "validation_log_loss": loss, **facts}
+
+    def _fill(self, probabilities: np.ndarray, fold: split.Fold, model: TextModel | None) -> bool:
+        """Predict a month at a time, so that a row's result is the same to the last bit when later months come."""
+        if model is None:
+            return False
+        rows = np.append(fold.validation, fold.test)
+        months = self.sessions.days[self.numbers[rows]].astype("datetime64[M]").astype(int)
+        starts = np.union1d(np.flatnonzero(np.diff(months)) + 1, [len(fold.validation)])
+        for places in np.split(np.arange(len(rows)), starts):
+            if np.isnan(probabilities[places]).any():
+                probabilities[places] = class_probabilities(model, self.corpus.take(rows[places]))
+        return True
+
+    def _fit(self, spec: ModelSpec, fold: split.Fold) -> tuple[TextModel, dict[str, Any]]:
         labels, corpus = self.settings.labels, self.corpus
         labelings: list[Labeling] = [
             (spec.baseline or labels.baseline, labels.threshold if spec.threshold is None else spec.threshold)
@@ -97,18 +127,13 @@ class Protocol:
             _NAMES[codes[train]],
             (corpus.take(fold.validation), _NAMES[self.codes[fold.validation]]),
         )
-        self.save(file, model)
-
-        probabilities = np.zeros((len(fold.validation) + len(fold.test), len(CLASSES)))  # even for a class never seen
-        given = [model.predict_proba(corpus.take(rows)) for rows in (fold.validation, fold.test)]
-        probabilities[:, np.searchsorted(_NAMES, model.classes_)] = np.concatenate(given)
-        return probabilities, {
-            "file": file,
-            "validation_log_loss": log_loss(probabilities, self.codes[fold.validation]),
+        return model, {
             "trials": model.trials_ + max(len(ranked) - 1, 0) if spec in self.settings.models else 0,
             "labeling": labeling,
             "C": getattr(model, "C_", None),
             "epoch_losses": getattr(model, "losses_", []),
+            "training_losses": getattr(model, "training_losses_", []),
+            "losses_by_C": getattr(model, "losses_by_C_", []),
             "pretrained": [(name, cutoff and str(cutoff)) for name, cutoff in model.pretrained_on()],
             "search": [
                 row | {"setting": points[row["setting"]], "labeling": labelings[row["labeling"]]} for row in ranked
@@ -163,4 +188,11 @@ class Protocol:
             name: {"from": str(days[at[0]]), "to": str(days[at[-1]]), "documents": len(at)}
             for name, at in parts.items()
         }
-        return {**spans, "majority": CLASSES[np.bincount(self.codes[fold.train]).argmax()]}
+        for name in ("train", "validation"):
+            spans[name]["labels_to"] = str(self.sessions.days[self.label_ends[parts[name]].max()])
+        on_both_sides = len(np.intersect1d(fold.train, fold.validation))
+        return {
+            **spans,
+            "on_both_sides": on_both_sides,
+            "majority": CLASSES[np.bincount(self.codes[fold.train]).argmax()],
+        }

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from newsalpha.market.identifiers import Identifiers
-from newsalpha.market.quotes import Quotes
+from newsalpha.market.quotes import Quotes, market_values
 from newsalpha.reading.cells import Cells
 from newsalpha.reading.columns import Columns
 from newsalpha.settings import PriceSource
@@ -20,6 +20,8 @@ COLUMNS = Columns(
         "price": ("prc", "dlyprc"),
         "open": ("openprc", "dlyopen"),
         "volume": ("vol", "dlyvol"),
+        "market_value": ("dlycap",),
+        "shares": ("shrout",),
         "delisting_return": ("dlret",),  # CIZ has none: its return already holds it
         "delisting_code": ("dlstcd",),
     },
@@ -90,4 +92,5 @@ def to_quotes(cells: Cells, source: PriceSource, identifiers: Identifiers) -> Qu
         price,
         np.zeros(len(cells), bool),
         True,
+        market_values(cells, price, unit=1000),
     )

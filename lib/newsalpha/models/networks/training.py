@@ -11,6 +11,7 @@ from torch import distributed, nn
 from torch.nn import functional
 
 from newsalpha.core import storage
+from newsalpha.core.version import code_version
 from newsalpha.models import checkpoints
 from newsalpha.models.base import Labelled, TextModel
 from newsalpha.models.corpus import Corpus
@@ -52,11 +53,12 @@ def train_epoch(
     codes: np.ndarray,
     weights: np.ndarray,
     batches: list[np.ndarray],
-) -> None:
-    """Each process takes its share of every batch, so that their summed gradient is the one of a single process."""
+) -> float:
+    """The mean loss. Each process takes a share of every batch, so that their gradients sum to a single one's."""
     device = next(module.parameters()).device
     rank, processes = join_processes(device)
     module.train()
+    total = torch.zeros((), device=device)
     for batch in batches:
         optimizer.zero_grad()
         for rows, piece in inputs.pieces(batch[rank::processes], device) if rank < len(batch) else ():
@@ -64,11 +66,16 @@ def train_epoch(
                 losses = functional.cross_entropy(
                     module(piece).float(), torch.as_tensor(codes[rows], device=device), reduction="none"
                 )
-            (losses @ torch.as_tensor(weights[rows] / len(batch), dtype=torch.float32, device=device)).backward()
+            loss = losses @ torch.as_tensor(weights[rows] / len(batch), dtype=torch.float32, device=device)
+            loss.backward()
+            total += loss.detach()
         for parameter in module.parameters() if processes > 1 else ():
             parameter.grad = torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
             distributed.all_reduce(parameter.grad)
         optimizer.step()
+    if processes > 1:
+        distributed.all_reduce(total)
+    return float(total) / len(batches)
 
 
 class Network(TextModel, parameters.Network):
@@ -96,14 +103,14 @@ class Network(TextModel, parameters.Network):
                 distributed.broadcast(parameter.data, 0)
             optimizer = torch.optim.Adam(module.parameters(), self.learning_rate, fused=True)
             checkpoint = _Checkpoint(self, inputs, training.codes, held, module, optimizer)
-            losses, best = checkpoint.resume()
+            losses, self.training_losses_, best = checkpoint.resume()
             weights, count = self._weights(training.codes), len(training.codes)
             while not self._is_done(losses, count):
                 # Seeded by epoch, so that a resumed run draws what an unbroken one would have.
                 rng = np.random.default_rng([self.seed, len(losses)])
                 batches = np.split(rng.permutation(count), range(self.batch_size, count, self.batch_size))
                 torch.manual_seed(int(rng.integers(1 << 40)) + rank)
-                train_epoch(module, optimizer, inputs, training.codes, weights, batches)
+                self.training_losses_.append(train_epoch(module, optimizer, inputs, training.codes, weights, batches))
                 loss = (
                     self._held_back_loss(self._outputs(module, held_inputs, len(held.codes)), held)
                     if held and held_inputs
@@ -116,7 +123,7 @@ class Network(TextModel, parameters.Network):
                 if not self.patience or loss <= min(losses):
                     best = {name: tensor.detach().to("cpu", copy=True) for name, tensor in module.state_dict().items()}
                 if rank == 0:
-                    checkpoint.save(losses, best, self._is_done(losses, count))
+                    checkpoint.save(losses, self.training_losses_, best, self._is_done(losses, count))
         self.weights_, self.losses_ = {name: tensor.numpy() for name, tensor in best.items()}, losses if held else []
 
     def _is_done(self, losses: list[float], rows: int) -> bool:
@@ -146,7 +153,7 @@ class Network(TextModel, parameters.Network):
 
 
 class _Checkpoint:
-    """Named by the settings and the rows, so that only the very same fit goes on from it."""
+    """Named by the code, the settings and the rows, so that only the very same fit goes on from it."""
 
     def __init__(
         self,
@@ -160,15 +167,16 @@ class _Checkpoint:
         self._module, self._optimizer, self._path = module, optimizer, None
         if folder := checkpoints.FOLDER.get():
             digest = hashlib.blake2b(
-                repr((type(model).__name__, sorted(model.get_params().items()))).encode(), digest_size=12
+                repr((code_version(), type(model).__name__, sorted(model.get_params().items()))).encode(),
+                digest_size=12,
             )
             for array in (*inputs.arrays(), codes, *((held.codes, held.corpus.rows) if held else ())):
                 digest.update(np.ascontiguousarray(array).data)
             self._path = storage.join(folder, f"{digest.hexdigest()}.safetensors")
 
-    def resume(self) -> tuple[list[float], Tensors]:
+    def resume(self) -> tuple[list[float], list[float], Tensors]:
         if not (self._path and storage.exists(self._path)):
-            return [], {}
+            return [], [], {}
         saved = safetensors.torch.load(storage.read_bytes(self._path))
 
         def under(prefix: str) -> Tensors:
@@ -182,13 +190,14 @@ class _Checkpoint:
                 if (moments := under(f"adam/{number}/"))
             }
             self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": state})
-        return saved["losses"].tolist(), under("best/")
+        return saved["losses"].tolist(), saved["training_losses"].tolist(), under("best/")
 
-    def save(self, losses: list[float], best: Tensors, is_done: bool) -> None:
+    def save(self, losses: list[float], training_losses: list[float], best: Tensors, is_done: bool) -> None:
         if not self._path:
             return
         tensors = {
             "losses": torch.tensor(losses, dtype=torch.float64),
+            "training_losses": torch.tensor(training_losses, dtype=torch.float64),
             **{f"best/{name}": tensor for name, tensor in best.items()},
         }
         if not is_done:
