@@ -1,4 +1,5 @@
 import os
+import shutil
 import time
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import settings
 
 from newsalpha import Study
 from newsalpha.synth.write import write_synthetic
+from tests.helpers import study_file
 
 # Far from both UTC and New York, so that any use of the host's zone shows.
 os.environ["TZ"] = "Asia/Tokyo"
@@ -28,3 +30,10 @@ def planted(tmp_path_factory):
     return Study.load(
         write_synthetic(tmp_path_factory.mktemp("planted"), 12_000, 0.6, seed=1, months=12, companies=30)
     ).run()
+
+
+@pytest.fixture
+def copy(planted, tmp_path):
+    """Loads the planted study, with these overrides, on a copy of its output."""
+    shutil.copytree(planted.out, tmp_path / "out")
+    return lambda **overrides: Study.load(study_file(planted), tmp_path / "out", overrides)

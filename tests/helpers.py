@@ -2,13 +2,18 @@
 
 import gzip
 import json
+import shutil
+import subprocess
+import sys
 from datetime import date
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 import yaml
 from deltalake import DeltaTable
+from scipy.stats import binom
 
 from newsalpha import Study
 from newsalpha.core.schemas import SCHEMAS, conform
@@ -18,6 +23,7 @@ from newsalpha.reading.table import read_table
 from newsalpha.settings import Source
 
 ROOT = Path(__file__).parent.parent
+BIN = Path(sys.executable).parent
 DATA = ROOT.parent / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.exists(), reason="the public data sets are not in ../shared/data")
 
@@ -92,7 +98,9 @@ def small_study(folder, files=(), **settings):
         put(folder / name, content)
     inputs = {name: {"path": f"{name}.csv"} for name in ("companies", "prices", "index")}
     study = {"exchange": "XNYS", "news": [{"path": "archive/*", "format": "mrn"}], **inputs, **settings}
-    return Study.load(put(folder / "study.yaml", yaml.safe_dump(study)))
+    return Study.load(
+        put(folder / "study.yaml", yaml.safe_dump({key: value for key, value in study.items() if value is not None}))
+    )
 
 
 def arrow_table(study, table):
@@ -114,3 +122,38 @@ def study_file(study):
 
 def facts(study, stage):
     return json.loads(Path(study.out, "manifests", f"{stage}.json").read_text())["facts"]
+
+
+def signal_study(folder, signals, files=(), **settings):
+    """The small study, with rows of time, symbol and score in place of news."""
+    files = {"signals.csv": "time,symbol,score\n" + "".join(f"{row}\n" for row in signals), **dict(files)}
+    return small_study(
+        folder, files, news=None, signals={"path": "signals.csv", "timezone": "America/New_York"}, **settings
+    )
+
+
+def inputs_copy(study, folder):
+    """The path of the study file in a copy of a study's inputs."""
+    return (
+        Path(shutil.copytree(Path(study_file(study)).parent, folder, ignore=shutil.ignore_patterns("out")))
+        / "study.yaml"
+    )
+
+
+def newsalpha(*arguments, **options):
+    return subprocess.run([BIN / "newsalpha", *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+def assert_same_tables(one, other, tables=None):
+    """Exactly, but for the names and times of the source files."""
+    for table in tables or [table for stage in one.stages for table in stage.writes]:
+        both = (
+            study.table(table).drop(columns=["source", "pattern", "digest", "modified_ns"], errors="ignore")
+            for study in (one, other)
+        )
+        pd.testing.assert_frame_equal(*both, check_exact=True, obj=table)
+
+
+def assert_rejects_at_its_level(rejections, level=0.05):
+    low, high = binom.interval(0.999, len(rejections), level)
+    assert low <= sum(rejections) <= high, f"{sum(rejections)} of {len(rejections)}"

@@ -14,16 +14,9 @@ from newsalpha import InputError, Study
 from newsalpha.core.java import require_java_home
 from newsalpha.core.manifest import Place
 from newsalpha.stages import STAGES, WRITER
-from tests.helpers import ROOT, archive_text, delta_rows, item, needs_data, put, rows, small_study, study_file
+from tests.helpers import BIN, ROOT, archive_text, delta_rows, item, needs_data, put, rows, small_study, study_file
 
-BIN = Path(sys.executable).parent
 NEWS = {"archive/1.gz": archive_text([item("2019-01-15T15:00"), item("2019-02-15T15:00")])}
-
-
-@pytest.fixture
-def copy(planted, tmp_path):
-    shutil.copytree(planted.out, tmp_path / "out")
-    return lambda **overrides: Study.load(study_file(planted), tmp_path / "out", overrides)
 
 
 def stages_run_by(study):
@@ -42,7 +35,7 @@ def test_the_funnel_accounts_for_every_item(planted):
 
 
 @pytest.mark.parametrize(
-    "table", [table for table, stage in WRITER.items() if table != "features" and not stage.only_with]
+    "table", [table for table, stage in WRITER.items() if table != "features" and stage.only_with in (None, "news")]
 )
 def test_deltalake_opens_every_table(planted, table):
     opened = DeltaTable(f"{planted.out}/tables/{table}")
@@ -59,8 +52,9 @@ def test_the_hand_off_is_plain_parquet_in_time_order(planted):
     ("overrides", "expected"),
     [
         ({}, set()),
-        ({"backtest.cost_bps": 20}, {"backtest", "report"}),
-        ({"labels.threshold": 0.02}, {"labels", "features", "train", "backtest", "report"}),
+        ({"backtest.cost_bps": 20}, {"backtest", "events", "report"}),
+        ({"shortcuts": ["no_costs"]}, {"backtest", "report"}),
+        ({"labels.threshold": 0.02}, {"labels", "features", "train", "backtest", "events", "describe", "report"}),
     ],
 )
 def test_only_what_is_out_of_date_runs(copy, overrides, expected):
@@ -106,7 +100,7 @@ def test_the_headline_model_is_the_best_on_validation(copy):
     )
 
 
-def test_studies_with_one_store_share_what_is_the_same(spark, tmp_path):
+def test_studies_with_one_store_share_what_is_the_same(tmp_path):
     small_study(tmp_path, NEWS, store="store").run("labels")
     shutil.copy(tmp_path / "prices.csv", tmp_path / "other.csv")
     other = Study.load(
@@ -118,7 +112,7 @@ def test_studies_with_one_store_share_what_is_the_same(spark, tmp_path):
     assert delta_rows(other, "labels")["label"].to_pylist() == ["stable"] * 2
 
 
-def test_folder_names_with_spaces_and_brackets(spark, tmp_path):
+def test_folder_names_with_spaces_and_brackets(tmp_path):
     assert len(small_study(tmp_path / "my {study} [2] 100% å", NEWS).run("features").table("features")) == 2
 
 
@@ -141,7 +135,7 @@ def test_the_command_line_is_quiet_and_prints_the_report(planted, tmp_path):
     command = [BIN / "newsalpha", "run", study_file(planted), "--out", tmp_path, "--set", "spark.master=local[1]"]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"TZ": "America/Los_Angeles"})
     assert (done.returncode, done.stdout) == (0, f"{tmp_path}/report.html\n"), done.stderr
-    assert [line.split()[0] for line in done.stderr.splitlines()[:8]] == [stage.name for stage in planted.stages]
+    assert [line.split()[0] for line in done.stderr.splitlines()[:10]] == [stage.name for stage in planted.stages]
     assert "WARN" not in done.stderr
     # Another host time zone and another number of tasks.
     for table in ("mentions", "features", "returns"):
@@ -175,7 +169,9 @@ def test_imports_point_upstream_only():
         "core",
         "reading",
         "market",
+        "stats",
         "ticks",
+        "signals",
         "ingest",
         "text",
         "documents",
@@ -186,7 +182,13 @@ def test_imports_point_upstream_only():
         "models",
         "train",
         "backtest",
+        "intraday",
+        "events",
+        "describe",
         "report",
+        "results",
+        "scoring",
+        "audit",
     ]
     for place, package in enumerate(order):
         for path in (ROOT / "lib" / "newsalpha" / package).rglob("*.py"):
@@ -203,7 +205,7 @@ def test_imports_point_upstream_only():
     ("name", "items"),
     [("dow-news-2025", 4435), ("stocknet", 92_597), ("biotech-press-releases", 1436), ("fnspid-sample", 2406)],
 )
-def test_the_real_studies_run_to_a_report_with_trades(spark, tmp_path, name, items):
+def test_the_real_studies_run_to_a_report_with_trades(tmp_path, name, items):
     study = Study.load(ROOT / "conf" / f"{name}.yaml", tmp_path).run()
     funnel = study.summary()["funnel"]
     assert funnel["read"] == funnel["kept"] + sum(funnel["dropped"].values()) == items

@@ -1,25 +1,22 @@
 """From a news archive to a backtest, with nothing from the future in it."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from newsalpha.errors import InputError
 
 if TYPE_CHECKING:
+    from newsalpha.results.compare import compare
     from newsalpha.settings.models import register_model
     from newsalpha.study import Study
 
-__version__ = "0.1.0"
-__all__ = ["InputError", "Study", "__version__", "register_model"]
+__version__ = "0.2.0"
+__all__ = ["InputError", "Study", "__version__", "compare", "register_model"]
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that executors and `--help` do not pay for it.
-    if name == "Study":
-        from newsalpha.study import Study
-
-        return Study
-    if name == "register_model":
-        from newsalpha.settings.models import register_model
-
-        return register_model
+    homes = {"Study": "study", "compare": "results.compare", "register_model": "settings.models"}
+    if name in homes:
+        return getattr(import_module(f"newsalpha.{homes[name]}"), name)
     raise AttributeError(f"module 'newsalpha' has no attribute {name!r}")

@@ -1,5 +1,6 @@
 """The command line. Imports wait until a command runs, to keep `--help` fast."""
 
+import os
 import sys
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -7,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from newsalpha.errors import InputError
-from newsalpha.stages import STAGES, Stage
+from newsalpha.errors import InputError, faults_explained
+from newsalpha.stages import STAGES, Stage, stage_named
 
 if TYPE_CHECKING:
     from newsalpha.study import Study
@@ -24,6 +25,7 @@ app = typer.Typer(
 StudyFile = Annotated[str, typer.Argument(metavar="STUDY.yaml", help="The study file.")]
 Out = Annotated[str | None, typer.Option(metavar="DIR", help="Output folder. Default: out/NAME beside the study file.")]
 Set = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a key; the value is YAML.")]
+Profile = Annotated[str | None, typer.Option(metavar="FILE", help="Spark options, as in conf/spark/.")]
 
 
 def _load(path: str, out: str | None, assignments: list[str] | None) -> "Study":
@@ -53,6 +55,163 @@ def run(
 
 
 @app.command()
+def score(
+    study: StudyFile,
+    news: Annotated[
+        list[str] | None, typer.Argument(metavar="[NEWS]...", help="Files beside those that the study names.")
+    ] = None,
+    out: Out = None,
+    assignments: Set = None,
+    session: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Default: the one after as_of or the latest news.")
+    ] = None,
+    positions: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The last session's output. Default: replay.")
+    ] = None,
+    to: Annotated[str | None, typer.Option(metavar="DIR", help="Write DIR/SESSION.csv, and print its path.")] = None,
+    trust: Annotated[list[str] | None, typer.Option(metavar="TYPE", help="A type of your own estimator.")] = None,
+) -> None:
+    """Print ranked signals and target positions as CSV, without starting Spark."""
+    import pyarrow as pa
+
+    from newsalpha.core import storage
+    from newsalpha.results.export import csv_text
+
+    table = _load(study, out, assignments).score(news or (), session, positions, trust or ())
+    counts = (
+        f"{table.score.count():,} companies scored, {table.is_signal.sum():,} signals, "
+        f"{(table.weight != 0).sum():,} positions"
+    )
+    for line in (*table.attrs["notes"], f"Session {table.attrs['session']}: {counts}."):
+        typer.echo(line, err=True)
+    text = csv_text(pa.Table.from_pandas(table, preserve_index=False))
+    if to:
+        storage.write_atomically(
+            path := storage.join(storage.resolve(to, "."), f"{table.attrs['session']}.csv"), text.encode()
+        )
+        text = f"{path}\n"
+    typer.echo(text, nl=False)
+
+
+@app.command()
+def explain(
+    study: StudyFile,
+    symbol: Annotated[str, typer.Argument(metavar="SYMBOL", help="A symbol, or a company's identifier.")],
+    day: Annotated[str, typer.Argument(metavar="DATE", help="The session, such as 2020-01-31.")],
+    out: Out = None,
+    assignments: Set = None,
+) -> None:
+    """Trace a company's session: its stories, prices, label, score and position."""
+    typer.echo(_load(study, out, assignments).explain(symbol, day))
+
+
+@app.command()
+def compare(
+    first: Annotated[str, typer.Argument(metavar="A", help="An output folder, or a study file.")],
+    second: Annotated[str, typer.Argument(metavar="B", help="Another.")],
+) -> None:
+    """Show two runs' differing settings, and test the difference of their returns."""
+    from newsalpha.results import compare
+
+    typer.echo("\n".join(compare.comparison_lines(compare.compare(first, second))))
+
+
+@app.command()
+def export(
+    study: StudyFile,
+    tables: Annotated[list[str] | None, typer.Argument(metavar="[TABLE]...", help="Default: the results.")] = None,
+    out: Out = None,
+    assignments: Set = None,
+    file_format: Annotated[str, typer.Option("--format", metavar="csv|parquet")] = "csv",
+    to: Annotated[str | None, typer.Option(metavar="DIR", help="Default: export/ in the output folder.")] = None,
+) -> None:
+    """Write tables as CSV or Parquet."""
+    typer.echo("\n".join(_load(study, out, assignments).export(*tables or (), to=to, format=file_format)))
+
+
+@app.command()
+def audit(
+    study: StudyFile,
+    out: Out = None,
+    assignments: Set = None,
+    cuts: Annotated[int, typer.Option(min=1, help="Dates at which to cut the inputs and rerun.")] = 3,
+    shuffles: Annotated[int, typer.Option(min=0, help="Times to train on shuffled labels.")] = 19,
+) -> None:
+    """Look for look-ahead, and price the study's shortcuts. Exits with 3 if it finds any."""
+    loaded = _load(study, out, assignments)
+    found = loaded.audit(cuts, shuffles, progress=True)
+    typer.echo(found["verdict"], err=True)
+    typer.echo(f"{loaded.out}/audit.html")
+    raise typer.Exit(3 * found["look_ahead"])
+
+
+@app.command()
+def clean(
+    study: StudyFile,
+    out: Out = None,
+    assignments: Set = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the files, and delete none.")] = False,
+) -> None:
+    """Delete replaced and abandoned files. What a manifest names is spared."""
+    files = _load(study, out, assignments).clean(dry_run)
+    for path in files if dry_run else ():
+        typer.echo(path)
+    typer.echo(
+        f"{'Would free' if dry_run else 'Freed'} {sum(files.values()) / 1e6:,.1f} MB in {len(files):,} files.", err=True
+    )
+
+
+@app.command()
+def submit(
+    stage: Annotated[str, typer.Argument(metavar="STAGE", help="A stage, or `run` for all that is out of date.")],
+    study: StudyFile,
+    out: Out = None,
+    assignments: Set = None,
+    profile: Profile = None,
+    master: Annotated[str | None, typer.Option(metavar="URL", help="Default: the profile's.")] = None,
+) -> None:
+    """Pack what executors need, and run a stage by spark-submit."""
+    from newsalpha.cluster.submit import spark_environment, submit_command
+
+    loaded = _load(study, out, assignments)
+    name = stage if stage in ("run", "audit") else stage_named(stage).name
+    arguments = [name, study, "--out", loaded.out, *(word for one in assignments or () for word in ("--set", one))]
+    command = submit_command(arguments, profile, master)
+    os.execve(command[0], command, os.environ | spark_environment())
+
+
+@app.command()
+def pack() -> None:
+    """Build the archive of this package and its libraries for executors, and print its path."""
+    from newsalpha.cluster import environment
+
+    typer.echo(environment.pack())
+
+
+@app.command()
+def dag(
+    study: StudyFile,
+    out: Out = None,
+    assignments: Set = None,
+    profile: Profile = None,
+    schedule: Annotated[
+        str | None,
+        typer.Option(metavar="CRON", help="In the exchange's zone. Default: 15 minutes before each cut-off."),
+    ] = None,
+    connection: Annotated[str, typer.Option(help="Airflow's connection to Spark.")] = "spark_default",
+    gpu_queue: Annotated[str, typer.Option(help="Airflow's queue for training.")] = "gpu",
+    retries: Annotated[int, typer.Option(min=0)] = 2,
+) -> None:
+    """Print an Airflow DAG that runs the study each day."""
+    from newsalpha.cluster.dag import dag_source
+
+    loaded = _load(study, out, assignments)
+    typer.echo(
+        dag_source(loaded, study, assignments or (), profile, schedule, connection, gpu_queue, retries), nl=False
+    )
+
+
+@app.command()
 def synth(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     items: Annotated[int, typer.Option(min=1, help="News items in the archive.")] = 100_000,
@@ -62,11 +221,12 @@ def synth(
     seed: Annotated[int, typer.Option(min=0)] = 0,
     months: Annotated[int | None, typer.Option(min=1, max=600, help="Default: grows with --items.")] = None,
     companies: Annotated[int | None, typer.Option(min=4, max=5000, help="Default: grows with --items.")] = None,
+    ticks: Annotated[bool, typer.Option("--ticks", help="Also write trades, and trade on them.")] = False,
 ) -> None:
     """Write a synthetic archive, its market files and a study file."""
     from newsalpha.synth.write import write_synthetic
 
-    typer.echo(write_synthetic(folder, items, signal, seed, months, companies))
+    typer.echo(write_synthetic(folder, items, signal, seed, months, companies, ticks))
 
 
 @app.command()
@@ -131,7 +291,8 @@ for _stage in STAGES:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     try:
-        app(arguments, prog_name="newsalpha")
+        with faults_explained():
+            app(arguments, prog_name="newsalpha")
     except InputError as error:
         typer.echo(f"error: {error}", err=True)
         sys.exit(2)

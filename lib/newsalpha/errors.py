@@ -1,7 +1,13 @@
 """The one error that a user can mend."""
 
 import difflib
-from collections.abc import Iterable
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+DISK_FULL = re.compile("No space left on device|Disk quota exceeded")
+SECRETS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 
 
 class InputError(Exception):
@@ -13,3 +19,24 @@ def did_you_mean(given: str, known: Iterable[str]) -> str:
     names = list(known)
     closest = difflib.get_close_matches(given, names, n=1) or [n for n in names if given in n or n in given][:1]
     return f"Did you mean '{closest[0]}'?" if closest else f"Choose from: {', '.join(names)}."
+
+
+@contextmanager
+def faults_explained() -> Iterator[None]:
+    """A full disk and a refusing server are for the user to mend, whichever library or process met them."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        if full := DISK_FULL.search(text := str(error)):
+            raise InputError(
+                f"The disk is full ({full[0]}). Free some, as with `newsalpha clean`, and run again."
+            ) from None
+        if not re.search("AWS Error|Generic S3 error|Error performing (GET|PUT|HEAD)", text):
+            raise
+        for secret in filter(None, map(os.environ.get, SECRETS)):
+            text = text.replace(secret, "***")
+        raise InputError(
+            f"S3 failed: {' '.join(text.split())[:400]}. Check the bucket, the credentials and AWS_ENDPOINT_URL."
+        ) from None

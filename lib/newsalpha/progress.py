@@ -17,7 +17,7 @@ from newsalpha.stages import Stage
 
 class Progress:
     def __init__(self, visible: bool) -> None:
-        self._console = Console(stderr=True, quiet=not visible, highlight=False, markup=False)
+        self._console = Console(stderr=True, quiet=not visible, highlight=False, markup=False, emoji=False)
         self._is_live = visible and self._console.is_terminal
 
     def __enter__(self) -> Self:
@@ -29,6 +29,9 @@ class Progress:
     def __exit__(self, *_: object) -> None:
         if self._is_live:
             self._console.file.close()
+
+    def say(self, line: str) -> None:
+        self._console.print(line, soft_wrap=True)
 
     def skipped(self, stage: Stage) -> None:
         self._console.print(f"{stage.name:<10} up to date", style="dim")
@@ -48,7 +51,7 @@ class Progress:
                 finished.set()
         rows = (f"{sum(part.rows for part in context.written(table)):,} {table}" for table in stage.writes)
         line = f"{stage.name:<10} {time.perf_counter() - started:5.1f} s  {', '.join(rows)}"
-        self._console.print(line.rstrip(), soft_wrap=True)
+        self.say(line.rstrip())
 
 
 def _follow_spark(bar: bars.Progress, task: bars.TaskID, finished: threading.Event) -> None:

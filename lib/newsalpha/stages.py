@@ -20,12 +20,15 @@ class Stage:
     shared: bool = False  # kept in the study's `store`, if it names one
     only_with: str | None = None  # the key without which a study has no such stage
     shortcuts: tuple[str, ...] | None = None  # those that concern it, if not all
+    implied: bool = False  # run, if need be, by a later stage that is asked for alone
     reads_facts: bool = False  # the settings and counts in the manifests of all earlier stages
 
     def function(self) -> Callable[[Any], None]:
         function: Callable[[Any], None] = import_module(f"newsalpha.{self.name}.stage").run
         return function
 
+
+_SCORES, _MARKET = ("predictions", "signals"), ("sessions", "companies", "prices", "index")
 
 STAGES = (
     Stage(
@@ -60,6 +63,16 @@ STAGES = (
         only_with="ticks",
     ),
     Stage(
+        "signals",
+        "Read scores of your own.",
+        settings=("signals", "documents", "as_of", "entry", "shortcuts"),
+        reads=("sessions", "companies", "membership"),
+        writes=("signals",),
+        version=1,
+        shortcuts=("ignore_clock",),
+        only_with="signals",
+    ),
+    Stage(
         "ingest",
         "Read the news files into the stories table.",
         settings=("news", "ingest"),
@@ -68,6 +81,7 @@ STAGES = (
         version=1,
         spark=True,
         shared=True,
+        only_with="news",
     ),
     Stage(
         "novelty",
@@ -91,6 +105,7 @@ STAGES = (
         shortcuts=("ignore_clock", "last_version"),
         spark=True,
         shared=True,
+        only_with="news",
     ),
     Stage(
         "annotate",
@@ -112,6 +127,7 @@ STAGES = (
         version=2,
         spark=True,
         shared=True,
+        only_with="news",
     ),
     Stage(
         "features",
@@ -122,6 +138,7 @@ STAGES = (
         version=1,
         spark=True,
         shared=True,
+        only_with="news",
     ),
     Stage(
         "train",
@@ -131,22 +148,68 @@ STAGES = (
         writes=("predictions",),
         version=2,
         shortcuts=("random_split", "upsample_first", "select_on_test"),
+        only_with="news",
     ),
     Stage(
         "backtest",
-        "Trade the predictions, with costs.",
-        settings=("backtest", "shortcuts"),
-        reads=("predictions", "sessions", "companies", "prices", "index", "factors"),
-        writes=("positions", "trades", "returns"),
+        "Trade the scores day by day, with costs, and sweep the rule.",
+        settings=("backtest", "sweep", "entry", "shortcuts"),
+        reads=(*_SCORES, *_MARKET, "membership", "market_values", "factors"),
+        writes=("positions", "trades", "returns", "profits", "portfolios", "sweep"),
+        version=2,
+        shortcuts=("no_costs",),
+    ),
+    Stage(
+        "intraday",
+        "Trade each signal within the day, on ticks or bars.",
+        settings=("exchange", "intraday", "backtest", "as_of", "shortcuts"),
+        reads=(*_SCORES, *_MARKET, "documents", "ticks"),
+        writes=("fills",),
         version=1,
+        spark=True,
+        shortcuts=("nearest_tick", "no_costs"),
+        only_with="intraday",
+    ),
+    Stage(
+        "events",
+        "Study the returns around the scored news.",
+        settings=("backtest", "entry", "seed"),
+        reads=(*_SCORES, *_MARKET, "topics"),
+        writes=("event_study",),
+        version=1,
+        implied=True,
+    ),
+    Stage(
+        "describe",
+        "Count the corpus, and find the words that go with up and down.",
+        settings=("labels",),
+        reads=("sessions", "companies", "mentions", "documents", "features", "predictions"),
+        writes=("corpus", "words"),
+        version=1,
+        only_with="news",
+        implied=True,
     ),
     Stage(
         "report",
         "Write report.html and summary.json.",
-        settings=("name", "seed", "shortcuts"),
-        reads=("files", "labels", "predictions", "trades", "returns"),
+        settings=("name", "seed", "entry", "shortcuts"),
+        reads=(
+            *("sessions", "companies", "membership", "factors", "files", "documents", "labels", "features", *_SCORES),
+            *(
+                "positions",
+                "trades",
+                "returns",
+                "profits",
+                "portfolios",
+                "sweep",
+                "fills",
+                "event_study",
+                "corpus",
+                "words",
+            ),
+        ),
         writes=(),
-        version=1,
+        version=2,
         reads_facts=True,
     ),
 )

@@ -4,7 +4,8 @@ import json
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +15,12 @@ from newsalpha.core.lease import lease
 from newsalpha.core.manifest import Place, Published
 from newsalpha.core.parts import digest_of
 from newsalpha.core.tasks import Engine
-from newsalpha.errors import InputError, did_you_mean
+from newsalpha.errors import InputError, did_you_mean, faults_explained
 from newsalpha.progress import Progress
-from newsalpha.settings import Settings
+from newsalpha.settings import Settings, Sweep
 from newsalpha.settings.models import FILE_PARAMETERS
 from newsalpha.stages import WRITER, Stage, stage_named, stages_of, upstream
-from newsalpha.studyfile import load_settings
+from newsalpha.studyfile import checked, load_settings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from newsalpha.models.base import TextModel
 
 
+AUDIT_SCRATCH = ".audit"
 _PATH_KEYS = ("path", "pipeline", "lemmatizer", "jar", *FILE_PARAMETERS)
 
 
@@ -61,9 +63,11 @@ class Study(Tables):
     def run_stage(self, name: str, progress: bool = False) -> "Study":
         """Run one stage on what the earlier ones have published. Their input files need not be on this machine."""
         stage = self._stage(name)
-        for earlier in upstream(stage, self.stages):
-            self._require_consistent(earlier)
-        self._run([stage], progress)
+        needed = upstream(stage, self.stages)
+        for earlier in needed:
+            if not earlier.implied:
+                self._require_consistent(earlier)
+        self._run([*(earlier for earlier in needed if earlier.implied), stage], progress)
         return self
 
     def table(self, name: str, columns: Sequence[str] | None = None) -> "pd.DataFrame":
@@ -76,11 +80,95 @@ class Study(Tables):
     def source(self, table: str) -> Published:
         return self._published(self._writer(table))
 
+    def has(self, table: str) -> bool:
+        return any(table in stage.writes for stage in self.stages)
+
+    def is_current(self, table: str) -> bool:
+        """Whether the table follows from the settings and from the earlier tables. Input files are not looked at."""
+        try:
+            for stage in (*upstream(self._writer(table), self.stages), self._writer(table)):
+                self._require_consistent(stage)
+        except InputError:
+            return False
+        return True
+
     def summary(self) -> dict[str, Any]:
         """Every figure of the report."""
-        self._published(self._stage("report"))
-        summary: dict[str, Any] = json.loads(storage.read_bytes(storage.join(self.out, "summary.json")))
-        return summary
+        return read_summary(self.out)
+
+    def sweep(self, **grid: Any) -> "pd.DataFrame":
+        """Backtest each combination of these values of the keys under `sweep`, such as `hold=[1, 2, 3]`."""
+        given = {key: values if isinstance(values, str | int | float) else list(values) for key, values in grid.items()}
+        swept = Study(self.settings.model_copy(update={"sweep": checked(Sweep, given, "sweep")}), self.out)
+        return swept.run("backtest").table("sweep")
+
+    def score(
+        self,
+        news: Sequence[str | os.PathLike[str]] = (),
+        session: date | str | None = None,
+        positions: str | os.PathLike[str] | None = None,
+        trusted: Sequence[str] = (),
+    ) -> "pd.DataFrame":
+        """Ranked signals and target positions for a session: by default the one that the latest news belongs to."""
+        from newsalpha.scoring.targets import targets
+
+        paths = [os.fspath(path) for path in ([news] if isinstance(news, str | os.PathLike) else news)]
+        with faults_explained():
+            return targets(
+                self, paths, _day(session) if session else None, os.fspath(positions) if positions else None, trusted
+            )
+
+    def explain(self, symbol: str, day: date | str) -> str:
+        """A company's session, from its stories to its position."""
+        from newsalpha.results.explain import explain
+
+        return "\n".join(explain(self, symbol, _day(day)))
+
+    def export(self, *tables: str, to: str | os.PathLike[str] | None = None, format: str = "csv") -> list[str]:
+        """Write tables as `csv` or `parquet`, by default the results into `export/`, and return their paths."""
+        from newsalpha.results.export import export
+
+        with faults_explained():
+            return export(
+                self,
+                tables,
+                storage.resolve(os.fspath(to), os.getcwd()) if to else storage.join(self.out, "export"),
+                format,
+            )
+
+    def audit(self, cuts: int = 3, shuffles: int = 19, progress: bool = False) -> dict[str, Any]:
+        """Run the study, look for look-ahead by its effects, and return what audit.json holds."""
+        from newsalpha.audit.run import audit
+
+        return audit(self.run(progress=progress), cuts, shuffles, Progress(progress).say)
+
+    def clean(self, dry_run: bool = False) -> dict[str, int]:
+        """Delete the files that no manifest and no current Delta version names. Returns each one's size."""
+        from newsalpha.core import vacuum
+
+        if not storage.exists(storage.join(self.out, "manifests")) and not storage.exists(
+            storage.join(self.out, "tables")
+        ):
+            raise InputError(f"{self.out}: there is no output here.")
+        with faults_explained(), ExitStack() as held:
+            held.enter_context(lease(self.out))
+            places = {}
+            for stage in self.stages:
+                with suppress(InputError):  # its folder in the store is named after tables that do not exist yet
+                    places[stage] = self._place(stage)
+            roots = {place.root for place in places.values() if storage.exists(place.root)}
+            for root in roots - {self.out}:
+                held.enter_context(lease(root))
+            readers = [manifest for place in places.values() if (manifest := place.load())]
+            unused = dict(
+                file for stage, place in places.items() for file in vacuum.unused_files(place, stage.writes, readers)
+            )
+            unused |= dict(file for root in roots for file in vacuum.drafts(root))
+            if not dry_run:
+                storage.delete_folder(storage.join(self.out, AUDIT_SCRATCH))
+                for path in unused:
+                    storage.delete(path)
+        return unused
 
     def model(self, name: str | None = None, fold: int = -1, trusted: Sequence[str] = ()) -> "TextModel":
         """A fitted model; by default the headline model of the last fold. `trusted` is as for `load_model`."""
@@ -112,7 +200,7 @@ class Study(Tables):
     def _run(self, stages: Sequence[Stage], show_progress: bool) -> None:
         # Under torchrun every process trains, and only the first writes.
         publishes = os.environ.get("WORLD_SIZE", "1") == "1" or os.environ.get("RANK") == "0"
-        with storage.faults_explained(), ExitStack() as held, Progress(show_progress) as progress:
+        with faults_explained(), ExitStack() as held, Progress(show_progress) as progress:
             confirmations = [held.enter_context(lease(self.out))] if publishes else []
             for stage in stages:
                 place = self._place(stage)
@@ -174,27 +262,46 @@ class Study(Tables):
         return Place(storage.join(self.settings.store, name), stage.name)
 
     def _published(self, stage: Stage) -> Published:
-        place = self._place(stage)
-        manifest = place.load()
-        if manifest is None or not place.is_whole(manifest):
-            raise InputError(
-                f"{self.out}: the stage '{stage.name}' has no output here yet. Run it, or `newsalpha run`."
-            )
-        return Published(place, manifest)
+        return _whole(self._place(stage), self.out, stage.name)
+
+    def require_same_settings(self, table: str, ignoring: Sequence[str] = ()) -> None:
+        self._require_same_settings(self._writer(table), ignoring)
+
+    def _require_same_settings(self, stage: Stage, ignoring: Sequence[str] = ()) -> None:
+        manifest = self._published(stage).manifest
+        if manifest.logic_version != stage.version:
+            raise self._out_of_date(stage, "its code has changed")
+        both = manifest.settings, self.settings.with_shortcuts_among(stage.shortcuts).dump(stage.settings)
+        then, now = ({key: _without_paths(value) for key, value in one.items() if key not in ignoring} for one in both)
+        if then != now:
+            raise self._out_of_date(stage, "its settings have changed")
 
     def _require_consistent(self, stage: Stage) -> None:
-        manifest = self._published(stage).manifest
-        settings = self.settings.with_shortcuts_among(stage.shortcuts).dump(stage.settings)
-        same_settings = _without_paths(manifest.settings) == _without_paths(settings)
-        same_inputs = all(
-            self._published(self._writer(table)).manifest.written[table].digest == version.digest
-            for table, version in manifest.read.items()
-        )
-        if not (same_settings and same_inputs and manifest.logic_version == stage.version):
-            cause = "its settings have changed" if not same_settings else "its inputs or its code have changed"
-            raise InputError(
-                f"{self.out}: the stage '{stage.name}' is out of date: {cause}. Run it, or `newsalpha run`."
-            )
+        self._require_same_settings(stage)
+        for table, version in self._published(stage).manifest.read.items():
+            if not self.has(table) or self.source(table).manifest.written[table].digest != version.digest:
+                raise self._out_of_date(stage, "its inputs have changed")
+
+    def _out_of_date(self, stage: Stage, cause: str) -> InputError:
+        return InputError(f"{self.out}: the stage '{stage.name}' is out of date: {cause}. Run it, or `newsalpha run`.")
+
+
+def _whole(place: Place, out: str, stage: str) -> Published:
+    manifest = place.load()
+    if manifest is None or not place.is_whole(manifest):
+        raise InputError(f"{out}: the stage '{stage}' has no output here yet. Run it, or `newsalpha run`.")
+    return Published(place, manifest)
+
+
+def read_summary(out: str) -> dict[str, Any]:
+    return dict(json.loads(storage.read_bytes(_whole(Place(out, "report"), out, "report").file("summary.json"))))
+
+
+def _day(given: date | str) -> date:
+    try:
+        return date.fromisoformat(str(given)[:10])
+    except ValueError:
+        raise InputError(f"'{given}' is not a date. Write it like 2020-01-31.") from None
 
 
 def _without_paths(value: Any) -> Any:

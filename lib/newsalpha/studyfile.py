@@ -4,13 +4,16 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
 from pydantic import ValidationError
 
 from newsalpha.errors import InputError, did_you_mean
 from newsalpha.settings import Settings
+from newsalpha.settings.types import Section
+
+AnySection = TypeVar("AnySection", bound=Section)
 
 MAX_BYTES = 1 << 20
 MAX_VALUES = 100_000
@@ -69,10 +72,14 @@ def load_settings(path: str, overrides: Mapping[str, Any]) -> Settings:
         if key in _RIVALS and _RIVALS[key] not in overrides and value is not None:
             _assign(given, _RIVALS[key], None)
         _assign(given, key, value)
+    return checked(Settings, given, path, os.path.dirname(os.path.abspath(path)))
+
+
+def checked(kind: type[AnySection], given: Any, origin: str, folder: str = ".") -> AnySection:
     try:
-        return Settings.model_validate(given, context={"folder": os.path.dirname(os.path.abspath(path))})
+        return kind.model_validate(given, context={"folder": folder})
     except ValidationError as error:
-        raise InputError(f"{path}: {_describe(error)}") from None
+        raise InputError(f"{origin}: {_describe(error)}") from None
 
 
 def _assign(settings: dict[str, Any], key: str, value: Any) -> None:

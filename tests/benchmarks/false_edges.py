@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.false_edges [STUDIES]
 
-Each seed is a new archive and market. To spare Spark's seconds on each, its stages are called in this process.
+Each seed is a new archive and market. To spare the writing of tables, the stages' functions are called directly.
 Costs are off, since they would hide false claims.
 """
 
@@ -10,14 +10,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from newsalpha import Study
-from newsalpha.backtest.daily import run_daily
+from newsalpha.backtest import tables
+from newsalpha.backtest.daily import Trader
 from newsalpha.backtest.market import Market
-from newsalpha.backtest.signals import to_signals
+from newsalpha.backtest.scores import Scores
 from newsalpha.core.schemas import conform, padded
 from newsalpha.documents.build import DocumentBuilder
 from newsalpha.ingest.archive import read_archive
@@ -58,15 +58,11 @@ def outcome(seed):
     with tempfile.TemporaryDirectory() as folder:
         study = Study.load(write_world(Path(folder), world)).run("market")
         training = Protocol(Corpus.of(labelled_documents(study, Path(folder))), new_york(), study.settings).run()
-        market = Market.of(
-            new_york(), *(arrow_table(study, name) for name in ("companies", "prices", "index", "factors"))
-        )
-    predictions = training.predictions.filter(pc.field("headline")).to_pandas(date_as_object=False)
-    portfolio = run_daily(
-        to_signals(predictions, free), market, np.datetime64(study.settings.split.test_from), world.days[-3], free
-    )
+        predictions = training.predictions.filter(pc.field("headline")).to_pandas(date_as_object=False)
+        scores = Scores.of_predictions(predictions)
+        book = Trader(scores, Market.of(study, "close", scores.rows)).trade(free)
     evaluation = evaluate(predictions, [fold["majority"] for fold in training.folds], seed)
-    backtest = performance(portfolio.returns.to_pandas(), portfolio.trades.to_pandas(), seed)
+    backtest = performance(tables.returns(book).to_pandas(), tables.trades_and_profits(book)[0].to_pandas(), seed)
     return evaluation, backtest, verdict(evaluation, backtest, [])
 
 

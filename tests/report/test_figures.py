@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn import metrics
 
 from newsalpha.report.evaluation import class_scores
-from newsalpha.report.intervals import correlation_estimate, mean_estimate
+from newsalpha.stats.intervals import correlation_estimate, mean_estimate
 
 
 @pytest.mark.parametrize(

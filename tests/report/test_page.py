@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from newsalpha import Study
-from newsalpha.report.page import render
+from newsalpha.report.page.render import render_report
 from newsalpha.report.verdict import verdict
 from tests.helpers import study_file
 
@@ -18,7 +18,9 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
-        self.links += [value for name, value in attributes if name in ("src", "href") and not value.startswith("data:")]
+        self.links += [
+            value for name, value in attributes if name in ("src", "href") and not value.startswith(("data:", "#"))
+        ]
 
     def handle_data(self, data):
         self.text += "" if self.tags[-1:] in (["script"], ["style"]) else data
@@ -26,7 +28,7 @@ class Page(HTMLParser):
 
 def test_the_page_opens_with_the_verdict_and_needs_no_network(planted):
     page = Page(Path(planted.report_path).read_text())
-    places = [page.text.index(part) for part in (planted.summary()["verdict"]["headline"], "12,000", "ZeroR", "Sharpe")]
+    places = [page.text.index(part) for part in (planted.summary()["verdict"]["headline"], "Sharpe", "ZeroR", "12,000")]
     assert (places, page.links) == (sorted(places), [])
 
 
@@ -38,7 +40,7 @@ def test_users_text_stays_text(planted):
     }
     summary["settings"]["name"] = markup
     summary["coverage"]["retention"][markup] = {"tagged": 1, "kept": 1}
-    page = Page(render(summary))
+    page = Page(render_report(summary))
     assert "img" not in page.tags
     assert page.text.count(markup) == 5
 

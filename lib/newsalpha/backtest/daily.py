@@ -1,120 +1,148 @@
-"""The daily backtest: signals in; positions, trades and returns out."""
+"""The daily backtest: scores and a rule in, positions and their accounts out."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from newsalpha.backtest import kernels
-from newsalpha.backtest.market import Market, held_returns
+from newsalpha.backtest.market import Market
+from newsalpha.backtest.scores import Scores, days_of
 from newsalpha.settings import Backtest
 
 BPS = 1e-4
+# By session. Shorts, beta and hedge are those held into it.
+ACCOUNTS = ("gross", "traded", "shorts", "beta", "hedge", "hedge_traded")
 
 
-@dataclass
-class Portfolio:
-    positions: pa.Table
-    trades: pa.Table
-    returns: pa.Table
-    counts: dict[str, int]
+class Signals(NamedTuple):
+    """Scores that have a price to enter at, by session and strongest first."""
+
+    bounds: np.ndarray
+    sessions: np.ndarray  # of entry, after any delay
+    companies: np.ndarray
+    strengths: np.ndarray  # zero where it may end a position but open none
+    sizes: np.ndarray  # what is held against the bar
+    folds: np.ndarray
+    next_rows: np.ndarray  # the company's next signal, or -1
 
 
-def run_daily(
-    signals: pd.DataFrame, market: Market, start: np.datetime64, end: np.datetime64, settings: Backtest
-) -> Portfolio:
-    """Trade from the close of `start` until `end`, and then until nothing is held.
+@dataclass(frozen=True)
+class Book:
+    """A row for each position and session, and each session's accounts."""
 
-    A session's costs are those of the trades at its close.
-    """
-    first = int(np.searchsorted(market.days, start))
-    days, closes, risk_free = market.days[first:], market.closes[first:], market.risk_free[first:]
-    has_price, stock_returns = ~np.isnan(closes), held_returns(closes)
+    market: Market
+    settings: Backtest
+    signals: Signals
+    bounds: np.ndarray
+    rows: np.ndarray  # of the signals
+    weights: np.ndarray
+    traded_for: np.ndarray
+    accounts: dict[str, np.ndarray]
+    trades: int
+    active: int  # sessions until the scores have ended and nothing is held
 
-    signals = signals.sort_values("session", kind="stable")
-    signal_days = signals.session.to_numpy().astype("datetime64[D]")
-    is_inside = np.isin(signal_days, days)
-    signal_sessions = np.searchsorted(days, signal_days[is_inside])
-    signal_companies = market.identifiers.numbers(pa.array(signals.company, pa.string()))[is_inside].astype(np.int64)
-    bounds, companies, sides = kernels.select_positions(
-        np.searchsorted(signal_sessions, np.arange(len(days) + 1)),
-        signal_companies,
-        signals.strength.to_numpy(float)[is_inside],
-        has_price,
-        market.is_listed[first:],
-        settings.max_positions,
-        settings.hold,
-    )
-    sessions, weights = np.repeat(np.arange(len(days)), np.diff(bounds)), sides / settings.max_positions
-    betas = kernels.past_betas(sessions + first, companies, np.ascontiguousarray(market.closes.T), market.index)
-    counts = {
-        "signals": len(signals),
-        "signals_without_price": len(signals) - int(has_price[signal_sessions, signal_companies].sum()),
-        "positions_carried_without_price": int((~has_price[sessions, companies]).sum()),
-        "positions_with_assumed_beta": int(np.isnan(betas).sum()),
-    }
-    betas = np.nan_to_num(betas, nan=1.0)
+    @cached_property
+    def sessions(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.bounds) - 1), np.diff(self.bounds))
 
-    def held_overnight(values: np.ndarray) -> np.ndarray:
-        return np.bincount(sessions + 1, values, len(days) + 1)[:-1].astype(float)
+    @cached_property
+    def companies(self) -> np.ndarray:
+        return np.asarray(self.signals.companies[self.rows])
 
-    # Capital is first put up at the first close, so that session earns no interest.
-    risk_free = np.where(np.arange(len(days)) > 0, risk_free, 0.0)
-    gross, traded = kernels.account(bounds, companies, weights, stock_returns, risk_free)
-    nights = np.diff(days, prepend=days[:1]).astype(int)
-    trading_cost = traded * settings.cost_bps * BPS
-    borrow_cost = held_overnight(np.maximum(-weights, 0)) * settings.borrow_bps * BPS * nights / 360
-    returns = {
-        "session": days,
-        "gross": gross,
-        "net": gross - trading_cost - borrow_cost,
-        "market": np.where(nights > 0, held_returns(market.index)[first:], 0.0),
-        "risk_free": risk_free,
-        "beta": held_overnight(weights * betas),
-        "traded": traded,
-        "trading_cost": trading_cost,
-        "borrow_cost": borrow_cost,
-        "positions": np.diff(bounds),
-    }
-    # Prices may run on long after the news, and those idle days would water down every figure.
-    active = max(np.searchsorted(days, end), sessions.max(initial=0)) + 2
-    names = market.identifiers.names(companies)
-    positions = pa.table({"session": days[sessions], "company": names, "weight": weights, "beta": betas})
-    trades = _trades(sessions, companies, sides, names, days, has_price, stock_returns)
-    return Portfolio(
-        positions.sort_by([("session", "ascending"), ("company", "ascending")]),
-        trades,
-        pa.table(returns).slice(0, active),
-        counts,
-    )
+    def daily(self, name: str) -> np.ndarray:
+        return self.accounts[name][: self.active]
+
+    def trading_cost(self, cost_bps: float | np.ndarray) -> np.ndarray:
+        """A session's costs are those of the trades at its own price."""
+        return np.asarray(
+            (self.daily("traded") * cost_bps + self.daily("hedge_traded") * self.settings.hedge_cost_bps) * BPS
+        )
+
+    @cached_property
+    def borrow_rates(self) -> np.ndarray:
+        return np.asarray(self.settings.borrow_bps * BPS * self.market.nights / 360)
+
+    def borrow_cost(self) -> np.ndarray:
+        return np.asarray(self.daily("shorts") * self.borrow_rates[: self.active])
+
+    def net(self, cost_bps: float | np.ndarray) -> np.ndarray:
+        return np.asarray(self.daily("gross") - self.trading_cost(cost_bps) - self.borrow_cost())
 
 
-def _trades(
-    sessions: np.ndarray,
-    companies: np.ndarray,
-    sides: np.ndarray,
-    names: pa.Array,
-    days: np.ndarray,
-    has_price: np.ndarray,
-    returns: np.ndarray,
-) -> pa.Table:
-    """A trade is an unbroken run of sessions on one side of one company."""
-    order = np.lexsort((sessions, companies))
-    sessions, companies, sides = sessions[order], companies[order], sides[order]
-    opens = (
-        (np.diff(companies, prepend=-1) != 0) | (np.diff(sessions, prepend=-2) != 1) | (np.diff(sides, prepend=0) != 0)
-    )
-    entries, lasts = np.flatnonzero(opens), np.flatnonzero(np.roll(opens, -1))
-    next_sessions, has_next = np.minimum(sessions + 1, len(days) - 1), sessions + 1 < len(days)
-    growth = np.exp(np.bincount(np.cumsum(opens) - 1, np.log1p(returns[next_sessions, companies] * has_next)))
-    exits = np.where(has_price[next_sessions, companies], "sold", "no_price")
-    trades = {
-        "company": names.take(order[entries]),
-        "side": np.where(sides[entries] > 0, "long", "short"),
-        "entered_on": days[sessions[entries]],
-        "left_on": pa.array(days[next_sessions[lasts]], mask=~has_next[lasts]),
-        "gross_return": sides[entries] * (growth - 1),
-        "exit": np.where(has_next, exits, "open")[lasts],
-    }
-    return pa.table(trades).sort_by([("entered_on", "ascending"), ("company", "ascending")])
+class Trader:
+    """Trades one set of scores by any rule. What rules have in common is prepared once."""
+
+    def __init__(self, scores: Scores, market: Market) -> None:
+        self.scores, self.market = scores, market
+        self.sessions = np.searchsorted(market.days, days_of(scores.rows))
+        self.companies = np.array(pc.index_in(pa.array(scores.rows.company, pa.string()), market.names), np.int64)
+        self._signals: dict[object, Signals] = {}
+        self._bars: dict[object, np.ndarray] = {}
+
+    def entries(self, settings: Backtest) -> tuple[np.ndarray, np.ndarray]:
+        """The scores that have a price to enter at, and which of those may be traded."""
+        market, sessions = self.market, self.sessions + settings.delay
+        rows = np.flatnonzero(sessions < len(market.days))
+        rows = rows[market.has_price[sessions[rows], self.companies[rows]]]
+        names = market.names.take(self.companies[rows])
+        return rows, market.liquidity.is_tradeable(names, market.numbers[sessions[rows]], settings)
+
+    def prepare(self, settings: Backtest) -> tuple[Signals, np.ndarray]:
+        key = settings.delay, settings.share is None, settings.side, settings.min_price, settings.min_traded_value
+        if key not in self._signals:
+            self._signals[key] = self._sorted_signals(settings)
+        if (bar := (settings.share, settings.min_confidence)) not in self._bars:
+            self._bars[bar] = self.scores.bars(settings)
+        return self._signals[key], self._bars[bar]
+
+    def _sorted_signals(self, settings: Backtest) -> Signals:
+        rows, is_tradeable = self.entries(settings)
+        given = self.scores.strengths(settings.share is None)[rows]
+        rows, is_tradeable, given = (values[given != 0] for values in (rows, is_tradeable, given))
+        strengths = (np.maximum(given, 0) if settings.side == "long" else given) * is_tradeable
+        sessions, companies = self.sessions[rows] + settings.delay, self.companies[rows]
+        order = kernels.strongest_first(sessions, companies, strengths)
+        sessions, companies = sessions[order], companies[order]
+        return Signals(
+            np.searchsorted(sessions, np.arange(len(self.market.days) + 1)),
+            sessions,
+            companies,
+            strengths[order],
+            np.abs(given[order]),
+            self.scores.rows.fold.to_numpy(np.int64)[rows[order]],
+            kernels.next_rows(companies, len(self.market.names)),
+        )
+
+    def trade(self, settings: Backtest) -> Book:
+        market, (signals, bars) = self.market, self.prepare(settings)
+        slots = settings.max_positions
+        bounds, rows = kernels.select_positions(
+            tuple(signals), bars, market.has_price, market.is_listed, slots, settings.hold
+        )
+        companies, strengths = signals.companies[rows], signals.strengths[rows]
+        if settings.weights == "value":
+            sizes = market.market_values[np.repeat(np.arange(len(market.days)), np.diff(bounds)), companies]
+        else:
+            sizes = np.abs(strengths) if settings.weights == "confidence" else np.ones(len(rows))
+        weights = np.copysign(kernels.weigh(bounds, sizes, 0 if settings.fully_invested else slots), strengths)
+        arrays = market.returns, market.betas, market.index_returns, market.risk_free
+        accounts, traded_for, trades = kernels.account(bounds, companies, weights, arrays, settings.hedge)
+        # Prices may run on long after the news, and those idle days would water down every figure.
+        last = max(self.sessions[-1] + settings.delay, np.searchsorted(bounds, len(rows)) - 1)
+        named = dict(zip(ACCOUNTS, accounts, strict=True))
+        return Book(
+            market,
+            settings,
+            signals,
+            bounds,
+            rows,
+            weights,
+            traded_for,
+            named,
+            trades,
+            min(int(last) + 2, len(market.days)),
+        )

@@ -1,4 +1,7 @@
-"""The daily portfolio. Signals and positions are sparse: `bounds[t]` is the first row of session t."""
+"""The daily portfolio. Signals and positions are sparse: `bounds[t]` is the first row of session t.
+
+A session costs time in proportion to its positions and not to its signals or companies, which makes sweeps cheap.
+"""
 
 import numpy as np
 
@@ -10,100 +13,170 @@ BETA_SESSIONS, BETA_LEAST = 504, 60
 
 @kernel
 def select_positions(
-    bounds: np.ndarray,
-    companies: np.ndarray,
-    strengths: np.ndarray,
+    signals: tuple[np.ndarray, ...],
+    bars: np.ndarray,
     has_price: np.ndarray,
     is_listed: np.ndarray,
     slots: int,
     hold: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """What is held from each close: (bounds, companies, sides). A signal's sign is its side; zero closes a position."""
-    sessions, count = has_price.shape
-    held_bounds = np.zeros(sessions + 1, np.int64)
-    held = np.empty(sessions * min(slots, count), np.int64)
-    sides = np.empty(len(held), np.int8)
-    strength, last_session, halted_for = np.zeros(count), np.zeros(count, np.int64), np.zeros(count, np.int64)
-    seen_in, candidates, ranked = np.full(count, -1), np.empty(count, np.int64), np.empty(count, np.int64)
-    size = 0
-    for t in range(sessions):
-        waiting = 0
-        for row in range(held_bounds[max(t - 1, 0)], held_bounds[t]):
-            company = held[row]
-            halted_for[company] = 0 if has_price[t, company] else halted_for[company] + 1
-            if halted_for[company]:  # it cannot be sold, so it keeps its slot
-                if is_listed[t, company] and halted_for[company] <= MAX_HALT:
-                    held[size], sides[size] = company, sides[row]
-                    size += 1
-            elif t <= last_session[company]:
-                seen_in[company], candidates[waiting] = t, company
-                waiting += 1
-        for row in range(bounds[t], bounds[t + 1]):
-            company = companies[row]
-            if has_price[t, company]:
-                strength[company], last_session[company], halted_for[company] = strengths[row], t + hold - 1, 0
-                if seen_in[company] != t:
-                    seen_in[company], candidates[waiting] = t, company
-                    waiting += 1
+) -> tuple[np.ndarray, np.ndarray]:
+    """What is held from each session: (bounds, the signal behind each position).
 
-        free, chosen = slots - (size - held_bounds[t]), 0
-        for company in candidates[:waiting]:
-            if strength[company] == 0:
+    A session's signals come strongest first. One of strength zero only ends the company's position.
+    """
+    bounds, sessions, companies, strengths, sizes, folds, next_rows = signals
+    days, count = has_price.shape
+    slots = min(slots, count)
+    held_bounds, held = (
+        np.zeros(days + 1, np.int64),
+        np.empty(min(days * slots, len(sessions) * (hold + MAX_HALT)), np.int64),
+    )
+    halted_for, upcoming, old = np.zeros(count, np.int64), np.zeros(count, np.int64), np.empty(slots, np.int64)
+    size = 0
+    for t in range(days):
+        kept = 0
+        if size + slots > len(held):
+            held = np.concatenate((held, np.empty(size + slots, np.int64)))
+        for row in held[held_bounds[max(t - 1, 0)] : held_bounds[t]]:
+            company = companies[row]
+            if not has_price[t, company]:  # it cannot be sold, so it keeps its slot
+                halted_for[company] += 1
+                if is_listed[t, company] and halted_for[company] <= MAX_HALT:
+                    held[size] = row
+                    size += 1
                 continue
-            place = chosen
-            while place and _outranks(company, ranked[place - 1], strength):
-                if place < free:
-                    ranked[place] = ranked[place - 1]
+            halted_for[company], newer = 0, upcoming[company]
+            if t >= sessions[row] + hold:
+                continue
+            if newer >= 0 and sessions[newer] == t:
+                upcoming[company] = next_rows[newer]
+                if sizes[newer] >= bars[folds[newer]]:
+                    continue
+            place = kept  # these are in order already, but for one that comes back from a halt
+            while place and _outranks(row, old[place - 1], strengths, companies):
+                old[place] = old[place - 1]
                 place -= 1
-            if place < free:
-                ranked[place], chosen = company, min(chosen + 1, free)
-        for company in ranked[:chosen]:
-            held[size], sides[size] = company, 1 if strength[company] > 0 else -1
+            old[place] = row
+            kept += 1
+
+        new, taken = bounds[t], 0
+        while size - held_bounds[t] < slots:
+            has_new = new < bounds[t + 1] and strengths[new] != 0 and sizes[new] >= bars[folds[new]]
+            if has_new and (taken == kept or _outranks(new, old[taken], strengths, companies)):
+                held[size], upcoming[companies[new]], halted_for[companies[new]] = new, next_rows[new], 0
+                new += 1
+            elif taken < kept:
+                held[size] = old[taken]
+                taken += 1
+            else:
+                break
             size += 1
         held_bounds[t + 1] = size
-    return held_bounds, held[:size], sides[:size]
+    return held_bounds, held[:size]
 
 
 @kernel
-def _outranks(company: int, other: int, strength: np.ndarray) -> bool:
-    mine, theirs = abs(strength[company]), abs(strength[other])
-    return bool(mine > theirs or mine == theirs and company < other)
+def _outranks(row: int, other: int, strengths: np.ndarray, companies: np.ndarray) -> bool:
+    mine, theirs = abs(strengths[row]), abs(strengths[other])
+    return bool(mine > theirs or mine == theirs and companies[row] < companies[other])
+
+
+@kernel
+def weigh(bounds: np.ndarray, sizes: np.ndarray, slots: int) -> np.ndarray:
+    """Shares of capital in proportion to `sizes`, which fill their own slots, or with no `slots` all of it.
+
+    A size that is unknown counts as the mean of the others.
+    """
+    weights = np.empty(len(sizes))
+    for t in range(len(bounds) - 1):
+        total, known = 0.0, 0
+        for size in sizes[bounds[t] : bounds[t + 1]]:
+            if size > 0:
+                total, known = total + size, known + 1
+        for row in range(bounds[t], bounds[t + 1]):
+            relative = sizes[row] * known / total if sizes[row] > 0 else 1.0
+            weights[row] = relative / (slots or bounds[t + 1] - bounds[t])
+    return weights
 
 
 @kernel
 def account(
-    bounds: np.ndarray, companies: np.ndarray, weights: np.ndarray, returns: np.ndarray, risk_free: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each session's gross return, and the share of capital traded at its close to reach the new weights."""
-    sessions, count = returns.shape
-    gross, traded, drifted = risk_free.copy(), np.zeros(sessions), np.zeros(count)
-    for t in range(sessions):
+    bounds: np.ndarray, companies: np.ndarray, weights: np.ndarray, market: tuple[np.ndarray, ...], hedges: bool
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """A row for each of daily.ACCOUNTS; the capital traded for each position; and the number of trades."""
+    returns, betas, index_returns, risk_free = market
+    days, count = returns.shape
+    accounts, traded_for = np.zeros((6, days + 1)), np.zeros(len(weights))
+    gross, traded, shorts, beta, hedge, hedge_traded = accounts
+    drifted, trades = np.zeros(count), 0
+    for t in range(days):
         yesterday = range(bounds[max(t - 1, 0)], bounds[t])
+        gross[t] = risk_free[t] + hedge[t] * (index_returns[t] - risk_free[t])
         for row in yesterday:
             gross[t] += weights[row] * (returns[t, companies[row]] - risk_free[t])
+        capital = max(1 + gross[t], 1e-12)
         for row in yesterday:
-            drifted[companies[row]] = weights[row] * (1 + returns[t, companies[row]]) / max(1 + gross[t], 1e-12)
+            drifted[companies[row]] = weights[row] * (1 + returns[t, companies[row]]) / capital
         for row in range(bounds[t], bounds[t + 1]):
-            traded[t] += abs(weights[row] - drifted[companies[row]])
-            drifted[companies[row]] = 0
+            company, weight = companies[row], weights[row]
+            trades += weight * drifted[company] <= 0
+            traded_for[row] = abs(weight - drifted[company])
+            traded[t] += traded_for[row]
+            drifted[company] = 0
+            shorts[t + 1] += max(-weight, 0)
+            beta[t + 1] += weight * _or_one(betas[t + 1, company])
+            if hedges:  # ordered before this session's price is known
+                hedge[t + 1] -= weight * _or_one(betas[t, company])
         for row in yesterday:
+            traded_for[row] += abs(drifted[companies[row]])
             traded[t] += abs(drifted[companies[row]])
             drifted[companies[row]] = 0
-    return gross, traded
+        beta[t + 1] += hedge[t + 1]
+        hedge_traded[t] = abs(hedge[t + 1] - hedge[t] * (1 + index_returns[t]) / capital)
+    return accounts, traded_for, trades
 
 
 @kernel
-def past_betas(sessions: np.ndarray, companies: np.ndarray, closes: np.ndarray, index: np.ndarray) -> np.ndarray:
-    """Each company's beta over the two years up to that close; NaN with too few returns. `closes` is by company."""
-    betas = np.full(len(sessions), np.nan)
-    for row in range(len(sessions)):
-        stock = closes[companies[row]]
-        count = sum_x = sum_y = sum_xx = sum_xy = 0.0
-        for t in range(max(1, sessions[row] - BETA_SESSIONS + 1), sessions[row] + 1):
-            x, y = index[t] / index[t - 1] - 1, stock[t] / stock[t - 1] - 1
-            if not np.isnan(x + y):
-                count, sum_x, sum_y, sum_xx, sum_xy = count + 1, sum_x + x, sum_y + y, sum_xx + x * x, sum_xy + x * y
-        spread = count * sum_xx - sum_x**2
-        if count >= BETA_LEAST and spread > 1e-18:
-            betas[row] = (count * sum_xy - sum_x * sum_y) / spread
+def _or_one(beta: float) -> float:
+    return 1.0 if np.isnan(beta) else beta
+
+
+@kernel
+def past_betas(levels: np.ndarray, index: np.ndarray, first: int) -> np.ndarray:
+    """From session `first` on, each company's beta over the two years up to it; NaN with too few returns."""
+    days, count = levels.shape
+    betas, sums = np.full((days - first, count), np.nan), np.zeros((count, 5))
+    for t in range(1, days):
+        for day, sign in ((t, 1.0), (t - BETA_SESSIONS, -1.0)):
+            x = index[day] / index[day - 1] - 1 if day > 0 else np.nan
+            for company in range(0 if np.isnan(x) else count):
+                y = levels[day, company] / levels[day - 1, company] - 1
+                if not np.isnan(y):
+                    for place, term in enumerate((1.0, x, y, x * x, x * y)):
+                        sums[company, place] += sign * term
+        for company in range(count if t >= first else 0):
+            known, sum_x, sum_y = sums[company, 0], sums[company, 1], sums[company, 2]
+            spread = known * sums[company, 3] - sum_x**2
+            if known >= BETA_LEAST and spread > 1e-12:
+                betas[t - first, company] = (known * sums[company, 4] - sum_x * sum_y) / spread
     return betas
+
+
+@kernel
+def strongest_first(sessions: np.ndarray, companies: np.ndarray, strengths: np.ndarray) -> np.ndarray:
+    """The order of rows that come by session. Sorting session by session is several times as fast as one sort."""
+    order, start = np.empty(len(sessions), np.int64), 0
+    for end in range(1, len(sessions) + 1):
+        if end == len(sessions) or sessions[end] != sessions[start]:
+            by_company = start + np.argsort(companies[start:end], kind="mergesort")
+            order[start:end] = by_company[np.argsort(-np.abs(strengths[by_company]), kind="mergesort")]
+            start = end
+    return order
+
+
+@kernel
+def next_rows(companies: np.ndarray, count: int) -> np.ndarray:
+    following, latest = np.empty(len(companies), np.int64), np.full(count, -1)
+    for row in range(len(companies) - 1, -1, -1):
+        following[row], latest[companies[row]] = latest[companies[row]], row
+    return following

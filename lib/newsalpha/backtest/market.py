@@ -1,52 +1,146 @@
-"""Prices as the kernels want them: a row for each session and a column for each company."""
+"""Prices as the kernels want them: a row for each session of the backtest and a column for each company scored."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from newsalpha.core.sessions import Sessions
+from newsalpha.backtest import kernels
+from newsalpha.backtest.scores import days_of
+from newsalpha.core.context import Tables
+from newsalpha.errors import InputError
+from newsalpha.market.entry import entry_prices
 from newsalpha.market.identifiers import Identifiers
-from newsalpha.market.panel import by_session
+from newsalpha.market.panel import Panel, by_session
+from newsalpha.settings import Backtest
+
+LIQUIDITY_SESSIONS = 20
+_ROWS = 100_000
+
+
+class Liquidity:
+    """What was known of a stock's price, trading and size before a session."""
+
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+
+    @cached_property
+    def _panels(self) -> tuple[Panel, Panel]:
+        rows = self._tables.read("prices", ["company", "number", "close", "traded_close", "volume"])
+        prices = rows["traded_close"].fill_null(rows["close"]).to_numpy()
+        return Panel.of(rows, prices), Panel.of(rows, prices * rows["volume"].to_numpy())
+
+    def before(self, companies: pa.Array, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The last price, and the median value traded in a day, of the 20 sessions before each."""
+        (prices, traded), found = self._panels, np.full((2, len(numbers)), np.nan)
+        owners = prices.owners(companies)[:, None]
+        for rows in (slice(start, start + _ROWS) for start in range(0, len(numbers), _ROWS)):
+            days = numbers[rows, None] - np.arange(1, LIQUIDITY_SESSIONS + 1)
+            latest, values = prices.at(owners[rows], days), np.sort(traded.at(owners[rows], days))
+            known, each = (~np.isnan(values)).sum(axis=1), np.arange(len(days))
+            found[0, rows] = latest[each, np.isnan(latest).argmin(axis=1)]
+            found[1, rows] = (values[each, (known - 1) // 2] + values[each, known // 2]) / 2
+        return found[0], found[1]
+
+    def is_tradeable(self, companies: pa.Array, numbers: np.ndarray, settings: Backtest) -> np.ndarray:
+        if not (settings.min_price or settings.min_traded_value):
+            return np.ones(len(numbers), bool)
+        if settings.min_traded_value and np.isnan(self._panels[1].values).all():
+            raise InputError("backtest.min_traded_value needs a column 'volume' in the prices.")
+        prices, traded = np.nan_to_num(self.before(companies, numbers))
+        return np.asarray((prices >= settings.min_price) & (traded >= settings.min_traded_value))
+
+    def market_values(self, companies: pa.Array, numbers: np.ndarray) -> np.ndarray:
+        """A row for each session: the last market value before it, from up to a year back."""
+        if not len(rows := self._tables.read("market_values")):
+            raise InputError("backtest.weights: value needs a column 'market_value' or 'shares' in the prices.")
+        values = Panel.of(rows, "market_value")
+        days = np.arange(numbers[0] - 253, numbers[-1]) if len(numbers) else numbers
+        known = pd.DataFrame(values.at(values.owners(companies), days[:, None])).ffill(limit=252)
+        return np.asarray(known.to_numpy()[252:])
 
 
 @dataclass(frozen=True)
 class Market:
     days: np.ndarray
-    identifiers: Identifiers
-    closes: np.ndarray  # NaN where there is none
+    numbers: np.ndarray  # of those sessions
+    names: pa.Array  # sorted
+    has_price: np.ndarray
     is_listed: np.ndarray
-    index: np.ndarray
+    returns: np.ndarray
+    betas: np.ndarray  # row t was known before session t, and there is one row more
+    index_returns: np.ndarray
     risk_free: np.ndarray
+    liquidity: Liquidity
 
     @classmethod
-    def of(
-        cls, sessions: Sessions, companies: pa.Table, prices: pa.Table, index: pa.Table, factors: pa.Table
-    ) -> "Market":
-        """From the first price to the last session that has both a price and an index level."""
-        identifiers, numbers = Identifiers(companies), prices["number"].to_numpy()
-        first, end = numbers.min(), min(numbers.max(), index["number"].to_numpy().max()) + 1
-        days = sessions.days[first:end]
+    def of(cls, tables: Tables, entry: str, scored: pd.DataFrame, until: np.datetime64 | None = None) -> "Market":
+        """From the first scored session to the last that has both a price and an index level.
 
-        closes = np.full((numbers.max() + 1 - first, len(identifiers.companies)), np.nan)
-        closes[numbers - first, identifiers.numbers(prices["company"])] = prices["close"].to_numpy()
+        With `until`, to that session instead. Sessions still to come are taken to have the last known prices.
+        """
+        sessions, prices, index = tables.sessions(), entry_prices(tables, entry), tables.read("index")
+        last = int(min(prices.lasts.max(), index["number"].to_numpy().max()))
+        end = last + 1 if until is None else int(sessions.on_or_before(until)) + 1
+        start = min(int(sessions.on_or_after(days_of(scored).min())), end)
+        numbers = np.arange(max(start - kernels.BETA_SESSIONS - 1, 0), end)
+        names = pa.array(sorted(scored.company.unique()), pa.string())
+        known, lead = np.minimum(numbers, last), start - numbers[0]
+
+        identifiers, days = Identifiers(tables.read("companies")), sessions.days[start:end]
         is_listed = np.zeros((len(days), len(identifiers.companies)), bool)
-        spans = (
-            np.searchsorted(days, identifiers.first_days),
-            np.searchsorted(days, identifiers.last_days, side="right"),
+        spans = np.searchsorted(days, identifiers.first_days), np.searchsorted(days, identifiers.last_days, "right")
+        for company, first, stop in zip(identifiers.owner[:-1], *spans, strict=True):
+            is_listed[first:stop, company] = True
+        return cls.of_levels(
+            days,
+            names,
+            prices.at(prices.owners(names), known[:, None]),
+            by_session(index, entry, len(sessions))[known],
+            numbers=numbers[lead:],
+            is_listed=np.ascontiguousarray(is_listed[:, identifiers.numbers(names)]),
+            risk_free=np.nan_to_num(by_session(tables.read("factors"), "risk_free", len(sessions))[start:end]),
+            liquidity=Liquidity(tables),
         )
-        for company, start, stop in zip(identifiers.owner[:-1], *spans, strict=True):
-            is_listed[start:stop, company] = True
-        risk_free = np.nan_to_num(by_session(factors, "risk_free", len(sessions))[first:end])
+
+    @classmethod
+    def of_levels(
+        cls,
+        days: np.ndarray,
+        names: pa.Array,
+        levels: np.ndarray,
+        index: np.ndarray,
+        numbers: np.ndarray,
+        is_listed: np.ndarray,
+        risk_free: np.ndarray,
+        liquidity: Liquidity,
+    ) -> "Market":
+        """`levels` and `index` end with `days`, and start at least one session earlier."""
+        lead = len(index) - len(days)
+        # Capital is first put up at the first session's price, so that session earns nothing.
+        earns = np.arange(len(days)) > 0
         return cls(
             days,
-            identifiers,
-            closes[: len(days)],
+            numbers,
+            names,
+            ~np.isnan(levels[lead:]),
             is_listed,
-            by_session(index, "close", len(sessions))[first:end],
-            risk_free,
+            np.ascontiguousarray(held_returns(levels)[lead:]),
+            kernels.past_betas(np.ascontiguousarray(levels), index, lead - 1),
+            held_returns(index)[lead:] * earns,
+            risk_free * earns,
+            liquidity,
         )
+
+    @cached_property
+    def market_values(self) -> np.ndarray:
+        return self.liquidity.market_values(self.names, self.numbers)
+
+    @cached_property
+    def nights(self) -> np.ndarray:
+        return np.diff(self.days, prepend=self.days[:1]).astype(int)
 
 
 def held_returns(levels: np.ndarray) -> np.ndarray:

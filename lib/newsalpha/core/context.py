@@ -24,6 +24,9 @@ class Tables:
     def source(self, table: str) -> Published:
         raise NotImplementedError
 
+    def has(self, table: str) -> bool:
+        raise NotImplementedError
+
     def read(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
         return self.source(table).read(table, columns)
 
@@ -84,6 +87,9 @@ class Context(Tables):
         if table not in self.stage.reads:
             raise KeyError(f"stage {self.stage.name} does not declare that it reads {table}")
         return self.upstream[WRITER[table].name]
+
+    def has(self, table: str) -> bool:
+        return table in self.stage.reads
 
     def _version(self, table: str) -> TableVersion:
         written = self.source(table).manifest.written[table]

@@ -43,17 +43,17 @@ def require_java_home() -> Path:
     )
 
 
-async def _install() -> None:
+async def install_from_conda_forge(package: str, prefix: Path) -> None:
     import rattler
 
     virtual = rattler.VirtualPackage.detect()
-    records = await rattler.solve(["conda-forge"], [f"openjdk {SUPPORTED[-1]}.*"], virtual_packages=virtual)
-    await rattler.install(records, _OWN_PREFIX, show_progress=False)
+    records = await rattler.solve(["conda-forge"], [package], virtual_packages=virtual)
+    await rattler.install(records, prefix, show_progress=False)
 
 
 if __name__ == "__main__" and find_java_home() is None:
     print(f"Installing OpenJDK {SUPPORTED[-1]} from conda-forge into {_OWN_PREFIX}", flush=True)
-    asyncio.run(_install())
+    asyncio.run(install_from_conda_forge(f"openjdk {SUPPORTED[-1]}.*", _OWN_PREFIX))
     require_java_home()
     # rattler's threads can crash an interpreter that is shutting down.
     os._exit(0)

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 
 from newsalpha.core import storage
-from newsalpha.errors import InputError
+from newsalpha.errors import DISK_FULL, InputError
 
 NAME = ".lease"
 TERM_SECONDS = 30.0  # a lease on S3 that is not renewed for this long may be taken over
@@ -48,6 +48,8 @@ def _locked(folder: str) -> Iterator[None]:
         os.makedirs(folder, exist_ok=True)
         descriptor = os.open(storage.join(folder, NAME), os.O_RDWR | os.O_CREAT, 0o666)
     except OSError as error:
+        if DISK_FULL.search(str(error)):
+            raise
         raise InputError(f"{folder}: cannot write to the output folder: {error.strerror}.") from None
     try:
         try:

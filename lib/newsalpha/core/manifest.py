@@ -98,5 +98,8 @@ class Published:
     def path(self, part: Part) -> str:
         return storage.join(self.place.folder(part.table), part.name)
 
+    def file(self, name: str) -> str:
+        return storage.join(self.place.root, name)
+
     def read(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
         return read_parts(table, map(self.path, self.parts(table)), columns)

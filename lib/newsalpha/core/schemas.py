@@ -29,6 +29,10 @@ def _schema(**columns: pa.DataType) -> pa.Schema:
     return pa.schema(columns.items())
 
 
+def _reals(names: str) -> dict[str, pa.DataType]:
+    return dict.fromkeys(names.split(), REAL)
+
+
 SCHEMAS = {
     "sessions": _schema(session=DATE, number=INTEGER, opens_at=INSTANT, closes_at=INSTANT, zone=TEXT),
     "symbols": _schema(symbol=TEXT),
@@ -173,6 +177,47 @@ SCHEMAS = {
         trading_cost=REAL,
         borrow_cost=REAL,
         positions=INTEGER,
+    ),
+    "signals": _schema(signal_id=TEXT, company=TEXT, session=DATE, known_at=INSTANT, score=REAL),
+    # What each row of `positions` earned over cash, after its costs, as a share of capital.
+    "profits": _schema(session=DATE, company=TEXT, entered_on=DATE, signalled_on=DATE, strength=REAL, profit=REAL),
+    "portfolios": _schema(portfolio=TEXT, session=DATE, gross=REAL, net=REAL, beta=REAL),
+    "sweep": _schema(
+        share=REAL,
+        min_confidence=REAL,
+        max_positions=COUNT,
+        hold=COUNT,
+        side=TEXT,
+        cost_bps=REAL,
+        trades=COUNT,
+        **_reals("turnover total_return annual_return volatility sharpe max_drawdown alpha_bps alpha_t"),
+    ),
+    "fills": _schema(
+        signal_id=TEXT,
+        company=TEXT,
+        symbol=TEXT,
+        side=TEXT,
+        delay_seconds=REAL,
+        source=TEXT,
+        bar_seconds=REAL,
+        preferred=FLAG,
+        status=TEXT,
+        **dict.fromkeys(("known_at", "ordered_at", "entered_at", "left_at"), INSTANT),
+        **_reals("entry_price exit_price hedge_ratio hedge_return plain market hedged cost hedge_cost"),
+    ),
+    "event_study": _schema(
+        group=TEXT,
+        first_day=INTEGER,
+        last_day=INTEGER,
+        events=COUNT,
+        **_reals("mean t patell bmp kolari_pynnonen rank sign"),
+    ),
+    "corpus": _schema(month=TEXT, kind=TEXT, value=COUNT, count=COUNT),
+    "words": _schema(
+        term=TEXT,
+        words=INTEGER,
+        count=COUNT,
+        **_reals("up up_rate up_frequency up_score down down_rate down_frequency down_score"),
     ),
 }
 

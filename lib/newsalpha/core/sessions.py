@@ -61,9 +61,9 @@ class Sessions:
         """When each session's positions are taken: at its `close` or at its `open`."""
         return self.opens if entry == "open" else self.closes
 
-    def cutoffs(self, minutes_before: float, entry: str = "close") -> np.ndarray:
+    def cutoffs(self, minutes_before: float, entry: str = "close", ignore_clock: bool = False) -> np.ndarray:
         """News belongs to the first session whose cut-off is strictly after it became known."""
-        return self.entries(entry) - round(minutes_before * 60e6)
+        return self.day_ends() if ignore_clock else self.entries(entry) - round(minutes_before * 60e6)
 
     def day_ends(self) -> np.ndarray:
         """The midnight that ends each session's calendar day."""

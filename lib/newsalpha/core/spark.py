@@ -23,7 +23,7 @@ from newsalpha.core.java import require_java_home
 from newsalpha.core.manifest import Published
 from newsalpha.core.parts import BATCH_BYTES, Part, stream_part
 from newsalpha.core.tasks import CORES, Job, Result, is_submitted, running_spark
-from newsalpha.errors import InputError
+from newsalpha.errors import InputError, faults_explained
 
 if TYPE_CHECKING:
     from pyspark.sql import Column, DataFrame, SparkSession
@@ -162,7 +162,7 @@ def run_jobs(
     def run_task(task: list[Job]) -> list[Result] | InputError:
         _use_one_thread()
         try:
-            with storage.faults_explained():
+            with faults_explained():
                 return [function(job) for job in task]
         except InputError as error:  # returned, since a retry would not help and a Java trace would bury it
             return error

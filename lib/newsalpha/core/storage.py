@@ -15,12 +15,11 @@ from typing import IO, Any
 import pyarrow as pa
 from pyarrow import fs
 
-from newsalpha.errors import InputError
+from newsalpha.errors import DISK_FULL, SECRETS, InputError
 
 _URL = re.compile(r"^([a-z][a-z0-9+]+)://")
 _WILDCARD = re.compile(r"[*?\[]")
 _SCHEMES = ("s3a", "s3", "hdfs")
-_SECRETS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -64,7 +63,7 @@ def filesystem(path: str) -> tuple[fs.FileSystem, str]:
     if is_local(path):
         return fs.LocalFileSystem(), path
     if is_s3(path):
-        return _s3(_s3_endpoint(), _s3_region(), tuple(map(os.environ.get, _SECRETS))), path.removeprefix("s3a://")
+        return _s3(_s3_endpoint(), _s3_region(), tuple(map(os.environ.get, SECRETS))), path.removeprefix("s3a://")
     host, _, inside = path.removeprefix("hdfs://").partition("/")
     return fs.FileSystem.from_uri(f"hdfs://{host}/")[0], f"/{inside}"
 
@@ -77,7 +76,7 @@ def _s3(endpoint: str | None, region: str, credentials: object) -> fs.FileSystem
 
 def _s3_endpoint() -> str | None:
     if "@" in (endpoint := os.environ.get("AWS_ENDPOINT_URL", "")):
-        raise InputError(f"Keep credentials out of AWS_ENDPOINT_URL: set {_SECRETS[0]} and {_SECRETS[1]} instead.")
+        raise InputError(f"Keep credentials out of AWS_ENDPOINT_URL: set {SECRETS[0]} and {SECRETS[1]} instead.")
     return endpoint or None
 
 
@@ -110,27 +109,6 @@ def public_environment() -> dict[str, str]:
     """Where S3 is, for executors. Credentials are never passed on: Spark shows its options in logs and pages."""
     endpoint = _s3_endpoint()
     return {"AWS_REGION": _s3_region()} | ({"AWS_ENDPOINT_URL": endpoint} if endpoint else {})
-
-
-@contextmanager
-def faults_explained() -> Iterator[None]:
-    """A full disk and a refusing server are for the user to mend, whichever library or process met them."""
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:
-        if full := re.search("No space left on device|Disk quota exceeded", text := str(error)):
-            raise InputError(
-                f"The disk is full ({full[0]}). Free some, as with `newsalpha clean`, and run again."
-            ) from None
-        if not re.search("AWS Error|Generic S3 error|Error performing (GET|PUT|HEAD)", text):
-            raise
-        for secret in filter(None, map(os.environ.get, _SECRETS)):
-            text = text.replace(secret, "***")
-        raise InputError(
-            f"S3 failed: {' '.join(text.split())[:400]}. Check the bucket, the credentials and AWS_ENDPOINT_URL."
-        ) from None
 
 
 def spark_options(paths: Iterable[str]) -> dict[str, str]:
@@ -258,15 +236,28 @@ def write_atomically(path: str, content: bytes) -> None:
 
 
 def write_draft(path: str, content: bytes) -> str:
-    """Write a hidden file beside `path`, and return its path."""
+    with drafted(path) as (file, draft):
+        file.write(content)
+    return draft
+
+
+@contextmanager
+def drafted(path: str) -> Iterator[tuple[pa.NativeFile, str]]:
+    """A hidden file beside `path` and its own path. It is removed if writing it fails."""
     folder, name = posixpath.split(path)
+    draft = join(folder, f".{name}.{uuid.uuid4().hex}")
     try:
-        with create(draft := join(folder, f".{name}.{uuid.uuid4().hex}")) as file:
-            file.write(content)
-    except OSError:
+        file = create(draft)
+    except OSError as error:
+        if not is_local(path) or DISK_FULL.search(str(error)):
+            raise
+        raise InputError(f"{path}: cannot be written: {os.strerror(error.errno) if error.errno else error}.") from None
+    try:
+        with file:
+            yield file, draft
+    except BaseException:
         delete(draft)
         raise
-    return draft
 
 
 def move(path: str, target: str) -> None:
@@ -278,6 +269,12 @@ def delete(path: str) -> None:
     system, inside = filesystem(path)
     with suppress(FileNotFoundError):
         system.delete_file(inside)
+
+
+def delete_folder(path: str) -> None:
+    system, inside = filesystem(path)
+    if exists(path):
+        system.delete_dir(inside)
 
 
 def link(path: str, target: str) -> None:

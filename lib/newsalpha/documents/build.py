@@ -74,7 +74,7 @@ class DocumentBuilder:
         entry: str = "close",
     ) -> None:
         self.sessions, self.settings, self.text, self.as_of = sessions, settings, text, as_of
-        self.cutoffs = sessions.day_ends() if ignore_clock else sessions.cutoffs(settings.cutoff_minutes, entry)
+        self.cutoffs = sessions.cutoffs(settings.cutoff_minutes, entry, ignore_clock)
         self.identifiers = Identifiers(companies)
         self._membership = membership
         self.members = member_spells(membership, self.identifiers)

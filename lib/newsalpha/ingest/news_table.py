@@ -14,10 +14,10 @@ from newsalpha.core.schemas import INSTANT, TEXTS
 from newsalpha.ingest.items import STORY, Items, Reject, language_codes
 from newsalpha.market.symbols import normalise, symbol_of_file
 from newsalpha.reading.cells import Cells
-from newsalpha.reading.clock import instants, with_date_joined
+from newsalpha.reading.clock import known_times, with_date_joined
 from newsalpha.reading.columns import SYMBOL, Columns
 from newsalpha.reading.table import read_batches
-from newsalpha.reading.times import DAY, NO_ZONE, TimeParser
+from newsalpha.reading.times import TimeParser
 from newsalpha.settings import NewsSource
 
 COLUMNS = Columns(
@@ -38,18 +38,23 @@ COLUMNS = Columns(
     },
     required=[["time"], ["symbol", "issuer"], ["headline", "body"]],
 )
-_PROOF_OF_DATES = 3  # this many days that all start at midnight are dates, not times
 
 
 def read_news_table(source: NewsSource, path: str, wanted: frozenset[str], exchange_zone: str) -> Iterator[Items]:
     symbol = symbol_of_file(source, path, lambda name: normalise(name) in wanted)
     columns = replace(COLUMNS, required=[["time"], ["headline", "body"]]) if symbol else COLUMNS
-    parser = TimeParser(source.date_order, source.time_format)
+    clock = (
+        TimeParser(source.date_order, source.time_format),
+        source.timezone,
+        exchange_zone,
+        source.false_zone,
+        source.shift_hours,
+    )
     for cells in read_batches(source, path, columns):
         cells = _with_one_subject(with_date_joined(cells), source, symbol)
-        known_at, has_time = _instants(cells, "time", source, parser, exchange_zone)
+        known_at, has_time = known_times(cells, "time", *clock)
         if "updated" in cells:  # the text in the file is the updated one
-            updated_at, was_updated = _instants(cells, "updated", source, parser, exchange_zone)
+            updated_at, was_updated = known_times(cells, "updated", *clock)
             known_at = np.where(was_updated, np.maximum(known_at, updated_at), known_at)
         yield to_items(cells, known_at, has_time, wanted)
 
@@ -62,23 +67,6 @@ def _with_one_subject(cells: Cells, source: NewsSource, symbol: str | None) -> C
     if not by_name and (is_told or "symbol" not in cells):
         columns["symbol"] = pa.repeat(symbol, len(cells))
     return replace(cells, columns=columns)
-
-
-def _instants(
-    cells: Cells, column: str, source: NewsSource, parser: TimeParser, exchange_zone: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """Microseconds in UTC, and which rows have a time that can be read."""
-    stamps = cells.stamps(column, parser)
-    walls = stamps.wall[stamps.valid]
-    # Spreadsheets and pandas save a date as its midnight, before anything of that day was known.
-    if not (walls % DAY).any() and len(np.unique(walls)) >= _PROOF_OF_DATES:
-        stamps.has_clock[:] = False
-    stamps.wall = stamps.wall + stamps.has_clock * round(source.shift_hours * DAY / 24)
-    if source.false_zone:
-        stamps.offset[:] = NO_ZONE
-    if source.false_zone == "reversed":  # the zone's offset was added where it should have been taken away
-        stamps.wall = np.where(stamps.has_clock, stamps.instants(source.timezone or exchange_zone), stamps.wall)
-    return instants(cells, column, stamps, source.timezone, exchange_zone), stamps.valid
 
 
 def split_symbols(cell: str, wanted: frozenset[str]) -> list[str]:

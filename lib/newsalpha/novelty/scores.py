@@ -10,6 +10,8 @@ from newsalpha.core.schemas import SCHEMAS, conform
 from newsalpha.core.sessions import micros
 from newsalpha.text.words import split_words
 
+_ORDER = [(name, "ascending") for name in ("company", "known_at", "story_id")]
+
 
 def word_sets(texts: pa.ChunkedArray) -> pa.Array:
     """Each text's distinct words, sorted, as hashes that are the same in every task."""
@@ -27,10 +29,18 @@ class History:
         self._stories = stories
         self._recent = SCHEMAS["story_words"].empty_table()
 
+    def remember(self, stories: pa.Table) -> int:
+        """Keep each company's last few of these and of those it has, and return how many that makes."""
+        rows = pa.concat_tables([self._recent, stories]).sort_by(_ORDER)
+        companies = rows["company"].combine_chunks().dictionary_encode().indices.to_numpy()
+        later_ones = np.searchsorted(companies, companies, side="right") - np.arange(len(rows))
+        self._recent = rows.filter(later_ones <= self._stories)
+        return len(self._recent)
+
     def score(self, new: pa.Table) -> pa.Table:
         rows = pa.concat_tables([self._recent, new])
         rows = rows.append_column("is_new", pa.array(np.arange(len(rows)) >= len(self._recent)))
-        rows = rows.sort_by([(name, "ascending") for name in ("company", "known_at", "story_id")])
+        rows = rows.sort_by(_ORDER)
         companies = rows["company"].combine_chunks().dictionary_encode().indices.to_numpy()
         words, is_new = rows["words"].combine_chunks(), rows["is_new"].to_numpy()
         mean, largest = _overlaps(
@@ -42,8 +52,7 @@ class History:
             self._stories,
         )
 
-        later_ones = np.searchsorted(companies, companies, side="right") - np.arange(len(rows))
-        self._recent = conform(rows.filter(later_ones <= self._stories), "story_words")
+        self.remember(new)
         rows = rows.append_column("novelty", pa.array(1 - largest, from_pandas=True))
         rows = rows.append_column("staleness", pa.array(mean, from_pandas=True))
         return conform(rows.filter(is_new), "novelty").sort_by("session")

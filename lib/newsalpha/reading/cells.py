@@ -27,6 +27,7 @@ _NUMERIC = (
     "return",
     "market_excess",
     "mom",
+    "score",
 )
 
 

@@ -4,7 +4,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from newsalpha.reading.cells import Cells
-from newsalpha.reading.times import NO_ZONE, Stamps
+from newsalpha.reading.times import DAY, NO_ZONE, Stamps, TimeParser
+
+_PROOF_OF_DATES = 3  # this many days that all start at midnight are dates, not times
 
 
 def with_date_joined(cells: Cells) -> Cells:
@@ -21,3 +23,26 @@ def instants(cells: Cells, column: str, stamps: Stamps, zone: str | None, exchan
         cure = "has no time zone. Add one to this input, such as `timezone: America/New_York`."
         cells.refuse(stamps.valid & stamps.has_clock & (stamps.offset == NO_ZONE), column, cure)
     return stamps.instants(zone or exchange_zone)
+
+
+def known_times(
+    cells: Cells,
+    column: str,
+    parser: TimeParser,
+    zone: str | None,
+    exchange_zone: str,
+    false_zone: str | None = None,
+    shift_hours: float = 0,
+) -> tuple[np.ndarray, np.ndarray]:
+    """When each row became known, in microseconds in UTC, and which rows have a time that can be read."""
+    stamps = cells.stamps(column, parser)
+    walls = stamps.wall[stamps.valid]
+    # Spreadsheets and pandas save a date as its midnight, before anything of that day was known.
+    if not (walls % DAY).any() and len(np.unique(walls)) >= _PROOF_OF_DATES:
+        stamps.has_clock[:] = False
+    stamps.wall = stamps.wall + stamps.has_clock * round(shift_hours * DAY / 24)
+    if false_zone:
+        stamps.offset[:] = NO_ZONE
+    if false_zone == "reversed":  # the zone's offset was added where it should have been taken away
+        stamps.wall = np.where(stamps.has_clock, stamps.instants(zone or exchange_zone), stamps.wall)
+    return instants(cells, column, stamps, zone, exchange_zone), stamps.valid

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from newsalpha.core.schemas import CLASSES
-from newsalpha.report.intervals import LEVEL, Estimate, correlation_estimate, mean_estimate
+from newsalpha.stats.intervals import LEVEL, Estimate, mean_estimate, rank_correlation
 
 CONFIDENCES = (0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
@@ -36,8 +36,7 @@ def evaluate(predictions: pd.DataFrame, majorities: Sequence[str], seed: int, le
     test = predictions[predictions.part == "test"]
     rows = test[test.label.notna()]
     traded = rows[rows.forward_return.notna()]
-    ranks = _centred_ranks(traded.score), _centred_ranks(traded.forward_return)
-    forward = correlation_estimate(traded.session.to_numpy(), *ranks, seed, level)
+    forward = rank_correlation(traded.session, traded.score, traded.forward_return, seed, level)
     figures = {
         "documents": len(rows),
         "documents_without_label": len(test) - len(rows),
@@ -80,7 +79,3 @@ def _by_confidence(rows: pd.DataFrame, always: pd.Series) -> Iterator[dict[str, 
                 **shares,
                 **{key: scores[key] for key in ("accuracy", "macro_f1", "weighted_f1")},
             }
-
-
-def _centred_ranks(values: pd.Series) -> np.ndarray:
-    return np.asarray(values.rank().to_numpy() - (len(values) + 1) / 2)

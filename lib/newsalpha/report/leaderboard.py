@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from newsalpha.report.evaluation import accuracy_lead, class_scores, confusion, evaluate
-from newsalpha.report.intervals import LEVEL
 from newsalpha.settings.models import BASELINES
+from newsalpha.stats.intervals import LEVEL
 
 _SHOWN = ("accuracy", "macro_f1", "leverage", "leverage_interval", "forward_ic", "forward_ic_interval")
 

@@ -7,13 +7,29 @@ from newsalpha.market.notes import market_notes, some
 
 
 def notes(summary: dict[str, Any]) -> Iterator[str]:
-    coverage, backtest, documents = summary["coverage"], summary["backtest"], summary["documents"]
+    backtest = summary["backtest"]
+    yield from market_notes(summary["coverage"])
+    if "documents" in summary:
+        yield from _on_news(summary)
+    if closed := backtest["closed_without_price"]:
+        yield f"Trades closed at the last known price, after a delisting or a long halt: {closed:,}."
+    if backtest["illiquid_share"] > 0.1:
+        yield (
+            f"{backtest['illiquid_share']:.0%} of the positions were in stocks under 5 a share or 1 million "
+            "traded a day, "
+            "where costs are far higher. See backtest.min_price and backtest.min_traded_value."
+        )
+    if assumed := backtest["positions_with_assumed_value"]:
+        yield f"Positions without a market value, weighted as the mean of the others: {assumed:,}."
+
+
+def _on_news(summary: dict[str, Any]) -> Iterator[str]:
+    coverage, documents = summary["coverage"], summary["documents"]
     if broken := summary["funnel"]["dropped"].get("broken"):
         yield (
             f"Broken news items: {broken:,}, kept in the rejects table. The first is in "
             f"{summary['funnel']['first_fault']}."
         )
-    yield from market_notes(coverage)
     if silent := coverage["never_mentioned"]:
         yield f"Companies whose symbol matched no news: {some(silent)}."
     if doubtful := coverage["doubtful_issuers"]:
@@ -37,5 +53,3 @@ def notes(summary: dict[str, Any]) -> Iterator[str]:
         if not cutoff or cutoff >= summary["folds"][0]["test"]["from"]:
             known = f"may know the world up to {cutoff}" if cutoff else "has no knowledge_cutoff"
             yield f"{name} builds on {source}, which {known}. Its test results before that are exposed to look-ahead."
-    if closed := backtest["closed_without_price"]:
-        yield f"Trades closed at the last known price, after a delisting or a long halt: {closed:,}."

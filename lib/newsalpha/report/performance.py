@@ -1,68 +1,125 @@
-"""What the portfolio earned."""
+"""What the portfolio earned, and what would have earned it anyway."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from newsalpha.report.intervals import finite, mean_estimate
+from newsalpha.stats import ratios
+from newsalpha.stats.intervals import finite, mean_estimate
+from newsalpha.stats.regression import newey_west
 
-SESSIONS_A_YEAR = 252
 START_CAPITAL = 100_000
-_FIGURES = ("total_return", "annual_return", "volatility", "sharpe", "max_drawdown", "alpha_bps", "alpha_t")
+ROLLING_SESSIONS = 60
+_FIVE = ("market_excess", "smb5", "hml", "rmw", "cma")
+FACTOR_MODELS = {"ff3": ("market_excess", "smb", "hml"), "ff5": _FIVE, "ff6": (*_FIVE, "mom")}
 
 
-def benchmark(returns: pd.DataFrame) -> pd.Series:
-    """What the portfolio's exposure to the market would have earned by itself."""
-    return returns.risk_free + returns.beta * (returns.market - returns.risk_free)
+def benchmark(returns: pd.DataFrame) -> np.ndarray:
+    return ratios.benchmark(*(returns[name].to_numpy() for name in ("beta", "market", "risk_free")))
 
 
-def _figures(earned: pd.Series, returns: pd.DataFrame, seed: int) -> dict[str, Any]:
-    excess, alpha = earned - returns.risk_free, (earned - benchmark(returns)) * 1e4
-    equity = (1 + earned).clip(lower=0).cumprod()
-    interval = mean_estimate(returns.session.to_numpy(), alpha.to_numpy(), seed)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        values = (
-            equity.iloc[-1] - 1,
-            equity.iloc[-1] ** (SESSIONS_A_YEAR / len(earned)) - 1,
-            earned.std() * np.sqrt(SESSIONS_A_YEAR),
-            np.divide(excess.mean(), excess.std()) * np.sqrt(SESSIONS_A_YEAR),
-            (equity / equity.cummax().clip(lower=1)).min() - 1,
-            alpha.mean(),
-            np.divide(alpha.mean(), alpha.sem()),
-        )
-    return dict(zip(_FIGURES, map(finite, values), strict=True)) | {
+def figures(earned: pd.Series, returns: pd.DataFrame, seed: int) -> dict[str, Any]:
+    values, expected = earned.to_numpy(), benchmark(returns)
+    interval = mean_estimate(returns.session.to_numpy(), (values - expected) * 1e4, seed)
+    found = ratios.ratios(values, returns.risk_free.to_numpy(), expected)
+    return {name: finite(float(value)) for name, value in found.items()} | {
         "alpha_interval_bps": [interval["low"], interval["high"]]
     }
 
 
+def market_figures(earned: pd.Series, returns: pd.DataFrame) -> dict[str, Any]:
+    found = ratios.ratios(earned.to_numpy(), returns.risk_free.to_numpy(), returns.market.to_numpy())
+    return {name: finite(float(value)) for name, value in found.items() if "alpha" not in name}
+
+
 def performance(returns: pd.DataFrame, trades: pd.DataFrame, seed: int) -> dict[str, Any]:
-    figures: dict[str, Any] = {
+    counts: dict[str, Any] = {
         "trades": len(trades),
         "long_trades": int((trades.side == "long").sum()),
         "closed_without_price": int((trades.exit == "no_price").sum()),
         "sessions": len(returns),
     }
     if trades.empty:
-        nothing = dict.fromkeys(_FIGURES) | {"alpha_interval_bps": [None, None]}
-        return figures | {"gross": nothing, "net": nothing}
-    gross = _figures(returns.gross, returns, seed)
-    curves = {"gross": returns.gross, "net": returns.net, "benchmark": benchmark(returns), "index": returns.market}
-    return figures | {
-        "from": str(returns.session.iloc[0])[:10],
-        "to": str(returns.session.iloc[-1])[:10],
-        "gross": gross,
-        "net": _figures(returns.net, returns, seed),
-        "index": {key: value for key, value in _figures(returns.market, returns, seed).items() if "alpha" not in key},
+        nothing = dict.fromkeys(ratios.FIGURES) | {"alpha_interval_bps": [None, None]}
+        return counts | {"gross": nothing, "net": nothing}
+    net = figures(returns.net, returns, seed)
+    return counts | {
+        "from": returns.session.iloc[0],
+        "to": returns.session.iloc[-1],
+        "gross": figures(returns.gross, returns, seed),
+        "net": net,
+        "index": market_figures(returns.market, returns),
         "beta": returns.beta.mean(),
         "turnover": returns.traded.mean() / 2,
         "mean_positions": returns.positions.mean(),
-        "break_even_bps": (gross["alpha_bps"] - returns.borrow_cost.mean() * 1e4) / returns.traded.mean(),
-        "equity": {
-            "session": [str(day)[:10] for day in returns.session],
-            **{
-                name: (START_CAPITAL * (1 + curve).clip(lower=0).cumprod()).round(2).tolist()
-                for name, curve in curves.items()
-            },
-        },
     }
+
+
+def curves(returns: pd.DataFrame, markets: Mapping[str, pd.Series]) -> dict[str, Any]:
+    earned = {"gross": returns.gross, "net": returns.net, "benchmark": benchmark(returns), "index": returns.market}
+    equity = {
+        name: START_CAPITAL * ratios.growth(np.asarray(daily)) for name, daily in (earned | dict(markets)).items()
+    }
+    alpha = ((returns.net - benchmark(returns)) * 1e4).rolling(ROLLING_SESSIONS)
+    rolling = {
+        "alpha_bps": alpha.mean(),
+        "alpha_t": ratios.t_statistic(alpha.mean().to_numpy(), alpha.std().to_numpy(), ROLLING_SESSIONS),
+        "beta": returns.beta.rolling(ROLLING_SESSIONS).mean(),
+    }
+    return {
+        "equity": {"session": returns.session, **{name: values.round(2) for name, values in equity.items()}},
+        "drawdown": ratios.drawdown(equity["net"] / START_CAPITAL).round(5),
+        "rolling": {name: values.round(3) for name, values in rolling.items()},
+    }
+
+
+def regressions(returns: pd.DataFrame, factors: Mapping[str, np.ndarray], hold: int) -> list[dict[str, Any]]:
+    """Net returns over cash, on the index and on each model's factors, which have a row for each of these returns."""
+    excess = (returns.net - returns.risk_free).to_numpy()
+    models = {"capm": (returns.market - returns.risk_free).to_numpy()[:, None], **factors}
+    fits = {name: newey_west(excess, columns, least_lags=hold - 1) for name, columns in models.items()}
+    return [
+        {
+            "model": name,
+            "alpha_bps": fit.coefficients[0] * 1e4,
+            "annual_alpha": fit.coefficients[0] * ratios.SESSIONS_A_YEAR,
+            "alpha_t": fit.t[0],
+            "loadings": dict(zip(FACTOR_MODELS.get(name, ["market_excess"]), fit.coefficients[1:], strict=True)),
+            "r_squared": fit.r_squared,
+            "sessions": fit.rows,
+            "lags": fit.lags,
+        }
+        for name, fit in fits.items()
+        if fit
+    ]
+
+
+def beside(portfolios: pd.DataFrame, returns: pd.DataFrame, seed: int) -> dict[str, Any]:
+    """The figures of the delayed entries, of the quantiles and of the whole market, over the study's own sessions."""
+    found: dict[str, Any] = {"delays": [], "quantiles": [], "markets": {}}
+    daily = {}
+    for name, rows in portfolios.groupby("portfolio", sort=False):
+        own = returns[["session", "market", "risk_free"]].merge(rows, "left", "session")
+        daily[name] = own = own.fillna({"gross": own.risk_free, "net": own.risk_free, "beta": 0})
+        kind, _, number = name.partition("_")
+        if kind in ("delay", "quantile"):
+            found[f"{kind}s"].append(
+                {kind: int(number), **{side: figures(own[side], own, seed) for side in ("gross", "net")}}
+            )
+        else:
+            found["markets"][name] = market_figures(own.gross, own)
+    if found["quantiles"]:
+        low, high = (daily[f"quantile_{found['quantiles'][end]['quantile']}"] for end in (0, -1))
+        spread, costs = high.gross - low.gross + high.risk_free, high.gross - high.net + low.gross - low.net
+        both = high.assign(beta=high.beta - low.beta)
+        found["quantile_spread"] = {"gross": figures(spread, both, seed), "net": figures(spread - costs, both, seed)}
+    return found | curves(returns, {name: daily[name].gross for name in found["markets"]})
+
+
+def deflated(returns: pd.DataFrame, ledger: Mapping[str, float | None], model_trials: int) -> dict[str, Any]:
+    """A model's settings that lost on validation count as trials too, though they have no Sharpe ratio."""
+    tried = np.array([sharpe for sharpe in ledger.values() if sharpe is not None])
+    excess = (returns.net - returns.risk_free).to_numpy()
+    return ratios.deflated_sharpe(excess, tried, len(ledger) + max(model_trials - 1, 0)) | {"backtests": len(ledger)}

@@ -1,68 +1,163 @@
 """Every figure of the report, as one mapping."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import msgspec
 import pandas as pd
 
 from newsalpha import __version__
-from newsalpha.core.manifest import Manifest
+from newsalpha.backtest.scores import days_of
+from newsalpha.core.context import Context
 from newsalpha.core.schemas import CLASSES
+from newsalpha.core.version import code_version
+from newsalpha.labels.measures import factor_models
+from newsalpha.market.identifiers import with_sectors
+from newsalpha.report import performance
+from newsalpha.report.attribution import allocation, attribution
+from newsalpha.report.calibration import calibration, precision_by_share
+from newsalpha.report.corpus import corpus_figures, word_figures
+from newsalpha.report.drivers import Drivers, rows_of
 from newsalpha.report.evaluation import evaluate
+from newsalpha.report.intraday import intraday_figures
 from newsalpha.report.leaderboard import leaderboard
 from newsalpha.report.notes import notes
-from newsalpha.report.performance import performance
+from newsalpha.report.plain import plain
 from newsalpha.report.verdict import verdict
-from newsalpha.settings import Settings
+
+SWEEP_ROWS = 5000  # the table has them all
+_HEADLINES, _HEADLINE_CHARACTERS = 4, 240
 
 
-def summarise(
-    settings: Settings, tables: Mapping[str, pd.DataFrame], manifests: Mapping[str, Manifest]
-) -> dict[str, Any]:
-    folds, building = manifests["train"].facts["folds"], manifests["documents"].facts
-    predictions, majorities = tables["predictions"], [fold["majority"] for fold in folds]
-    evaluation = evaluate(predictions[predictions.headline], majorities, settings.seed)
-    backtest = performance(tables["returns"], tables["trades"], settings.seed) | manifests["backtest"].facts
-    built, labelled = manifests["documents"].written["documents"].rows, len(tables["labels"])
-    summary = {
-        "name": settings.name,
-        "version": __version__,
-        "verdict": verdict(evaluation, backtest, list(settings.shortcuts)),
-        "shortcuts": list(settings.shortcuts),
-        "funnel": _funnel(tables["files"], building),
+def summarise(context: Context) -> dict[str, Any]:
+    settings, manifests = context.settings, {name: earlier.manifest for name, earlier in context.upstream.items()}
+    every_setting = {key: value for manifest in manifests.values() for key, value in manifest.settings.items()}
+    about = _of_signals(context) if context.has("signals") else _of_news(context)
+    most_trials = max((sum(m["trials"] for m in fold["models"].values()) for fold in about.get("folds", ())), default=0)
+    summary = plain(
+        {
+            "name": settings.name,
+            "version": __version__,
+            "verdict": None,
+            "shortcuts": settings.shortcuts,
+            **about,
+            "backtest": _backtest(context, most_trials),
+            "events": manifests["events"].facts | {"tests": _frame(context, "event_study")},
+            "intraday": intraday_figures(_frame(context, "fills")) if context.has("fills") else None,
+            "coverage": manifests["market"].facts | about["coverage"],
+            "settings": every_setting | context.declared,
+            "provenance": {
+                name: {
+                    "code_version": one.code_version,
+                    "fingerprint": one.fingerprint,
+                    "read": msgspec.to_builtins(one.read),
+                }
+                | {"written": {table: {"version": w.version, "rows": w.rows} for table, w in one.written.items()}}
+                for name, one in manifests.items()
+            }
+            | {"report": {"code_version": code_version(), "fingerprint": context.fingerprint}},
+        }
+    )
+    subject = "signal" if context.has("signals") else "text"
+    summary["verdict"] = verdict(summary["evaluation"], summary["backtest"], summary["shortcuts"], subject)
+    return dict(summary, notes=list(notes(summary)))
+
+
+def _frame(context: Context, table: str, columns: Sequence[str] | None = None) -> pd.DataFrame:
+    return context.read(table, columns).to_pandas(date_as_object=False)
+
+
+def _of_signals(context: Context) -> dict[str, Any]:
+    first = context.source("event_study").manifest.facts["decay"][0]
+    forward = {"forward_ic": first["value"], "forward_ic_interval": [first["low"], first["high"]]}
+    return {
+        "funnel": context.source("signals").manifest.facts,
+        "evaluation": {"sessions": first["sessions"], **forward, **dict.fromkeys(("accuracy", "zero_r", "macro_f1"))},
+        "coverage": {},
+    }
+
+
+def _of_news(context: Context) -> dict[str, Any]:
+    folds, building = context.source("predictions").manifest.facts["folds"], context.source("documents").manifest
+    predictions, labels, seed = (
+        _frame(context, "predictions"),
+        _frame(context, "labels", ["label"]).label,
+        context.settings.seed,
+    )
+    evaluation = evaluate(predictions[predictions.headline], [fold["majority"] for fold in folds], seed)
+    tested = predictions[(predictions.part == "test") & predictions.label.notna()]
+    if len(tested):
+        evaluation["calibration"] = calibration(tested[tested.headline]) | {
+            "prior": calibration(tested[tested.model == "zero_r"])
+        }
+        evaluation["precision_by_share"] = precision_by_share(tested[tested.headline])
+    built = building.written["documents"].rows
+    return {
+        "funnel": _funnel(_frame(context, "files"), building.facts),
         "documents": {
             "built": built,
-            "labelled": labelled,
-            "unlabelled": built - labelled,
-            "classes": {name: int((tables["labels"].label == name).sum()) for name in CLASSES},
+            "labelled": len(labels),
+            "unlabelled": built - len(labels),
+            "classes": {name: (labels == name).sum() for name in CLASSES},
         },
-        "labelings": manifests["labels"].facts,
+        "corpus": corpus_figures(_frame(context, "corpus"), _frame(context, "membership")),
+        "words": context.source("words").manifest.facts | word_figures(_frame(context, "words")),
+        "labelings": context.source("labels").manifest.facts,
         "evaluation": evaluation,
-        "leaderboard": leaderboard(predictions, folds, settings.seed),
+        "leaderboard": leaderboard(predictions, folds, seed),
         "folds": folds,
         "trials": sum(model["trials"] for fold in folds for model in fold["models"].values()),
-        "backtest": backtest,
-        "coverage": manifests["market"].facts
-        | {
-            "never_mentioned": building["never_mentioned"],
-            "doubtful_issuers": building["doubtful_issuers"],
-            "retention": building["companies"],
+        "coverage": {
+            "never_mentioned": building.facts["never_mentioned"],
+            "doubtful_issuers": building.facts["doubtful_issuers"],
+            "retention": building.facts["companies"],
         },
-        "settings": {key: value for manifest in manifests.values() for key, value in manifest.settings.items()},
     }
-    return summary | {"notes": list(notes(summary))}
+
+
+def _backtest(context: Context, model_trials: int) -> dict[str, Any]:
+    returns, trades, seed = _frame(context, "returns"), _frame(context, "trades"), context.settings.seed
+    manifest = context.source("returns").manifest
+    facts = dict(manifest.facts)
+    ledger, found = facts.pop("ledger"), performance.performance(returns, trades, seed) | facts
+    found["sweep"] = _frame(context, "sweep").head(SWEEP_ROWS)
+    if trades.empty:
+        return found
+    sessions = context.sessions()
+    # French's factors run from close to close.
+    wanted = performance.FACTOR_MODELS if context.settings.entry == "close" else {}
+    models = factor_models(context.read("factors"), len(sessions), wanted)
+    factors = {name: values[sessions.number_of(days_of(returns))] for name, values in models.items()}
+    positions = with_sectors(context.read("positions"), context.read("companies")).to_pandas(date_as_object=False)
+    found |= performance.beside(_frame(context, "portfolios"), returns, seed) | {
+        "break_even_bps": facts["cost_bps"] + found["net"]["alpha_bps"] / returns.traded.mean(),
+        "regressions": performance.regressions(returns, factors, manifest.settings["backtest"]["hold"]),
+        "deflated_sharpe": performance.deflated(returns, ledger, model_trials),
+        "allocation": allocation(positions, returns),
+        **attribution(_frame(context, "profits"), trades, returns, seed),
+    }
+    drivers = Drivers(context) if context.has("documents") else None
+    for trade in (*found["best_trades"], *found["worst_trades"]) if drivers else ():
+        key = trade["company"], plain(trade["signalled_on"])
+        documents = rows_of(context, "documents", *key, ["headlines", "readable"]).to_pylist()
+        lines = (
+            line for row in documents for line in list(filter(None, row["headlines"])) or row["readable"].split("\n\n")
+        )
+        trade["headlines"] = [line[:_HEADLINE_CHARACTERS] for line in dict.fromkeys(lines)][:_HEADLINES]
+        trade["words"] = drivers and drivers.of(*key)
+    return found
 
 
 def _funnel(files: pd.DataFrame, building: Mapping[str, Any]) -> dict[str, Any]:
     at_ingest = {
-        "broken": int(files.broken.sum()),
-        "filtered_out": int(files.filtered.sum()),
-        "no_wanted_symbol": int(files.skipped.sum()),
+        "broken": files.broken.sum(),
+        "filtered_out": files.filtered.sum(),
+        "no_wanted_symbol": files.skipped.sum(),
     }
     faulty = files[files.broken > 0]
     return {
         "files": len(files),
-        "read": int(files.read.sum()),
+        "read": files.read.sum(),
         "kept": building["kept"],
         "dropped": {reason: count for reason, count in (at_ingest | building["dropped"]).items() if count},
         "first_fault": None if faulty.empty else f"{faulty.source.iloc[0]}, {faulty.first_fault.iloc[0]}",

@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from newsalpha.report.intervals import LEAST_DAYS, LEVEL
+from newsalpha.stats.intervals import LEAST_DAYS, LEVEL
 
 
-def verdict(evaluation: dict[str, Any], backtest: dict[str, Any], shortcuts: list[str]) -> dict[str, Any]:
+def verdict(
+    evaluation: dict[str, Any], backtest: dict[str, Any], shortcuts: list[str], subject: str = "text"
+) -> dict[str, Any]:
     """An edge is claimed only if the intervals of the forward correlation and of the net alpha both lie above zero."""
     ic, (ic_low, ic_high) = evaluation["forward_ic"], evaluation["forward_ic_interval"]
     alpha, (alpha_low, alpha_high) = backtest["net"]["alpha_bps"], backtest["net"]["alpha_interval_bps"]
@@ -19,18 +21,19 @@ def verdict(evaluation: dict[str, Any], backtest: dict[str, Any], shortcuts: lis
     elif predicts and pays:
         kind, headline = (
             "edge",
-            "Evidence of an edge: the text predicts the next session's return, and trading on it pays after costs.",
+            f"Evidence of an edge: the {subject} predicts the next session's return, and trading on it pays "
+            "after costs.",
         )
     elif predicts:
         kind, headline = (
             "predicts_only",
-            "The text predicts the next session's return, but there is no evidence that trading on it pays "
+            f"The {subject} predicts the next session's return, but there is no evidence that trading on it pays "
             "after costs.",
         )
     else:
         kind, headline = (
             "no_evidence",
-            "No evidence of an edge: the text is not shown to predict the next session's return.",
+            f"No evidence of an edge: the {subject} is not shown to predict the next session's return.",
         )
     if shortcuts:
         headline = f"With shortcuts ({', '.join(shortcuts)}), so not to be believed. {headline}"

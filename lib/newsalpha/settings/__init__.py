@@ -2,12 +2,14 @@
 
 from newsalpha.settings.inputs import MembershipSource, NewsSource, PriceSource, Source, SymbolSource, TickSource
 from newsalpha.settings.models import ModelSpec
-from newsalpha.settings.study import Annotator, Backtest, Documents, Labels, Novelty, Settings, Split, Text
+from newsalpha.settings.study import Annotator, Documents, Labels, Novelty, Settings, Split, Text
+from newsalpha.settings.trading import Backtest, Intraday, Sweep
 
 __all__ = [
     "Annotator",
     "Backtest",
     "Documents",
+    "Intraday",
     "Labels",
     "MembershipSource",
     "ModelSpec",
@@ -17,6 +19,7 @@ __all__ = [
     "Settings",
     "Source",
     "Split",
+    "Sweep",
     "SymbolSource",
     "Text",
     "TickSource",

@@ -72,3 +72,7 @@ class TickSource(SymbolSource):
     day: date | None = None
     bar_seconds: Annotated[float, Field(gt=0)] | None = None
     stamped_at: Literal["start", "end"] | None = None
+
+
+class SignalSource(Source):
+    timezone: Zone | None = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -13,9 +13,23 @@ from pydantic import (
     model_validator,
 )
 
-from newsalpha.settings.inputs import CompanySource, MembershipSource, NewsSource, PriceSource, Source, TickSource
+from newsalpha.settings.inputs import (
+    CompanySource,
+    MembershipSource,
+    NewsSource,
+    PriceSource,
+    SignalSource,
+    Source,
+    TickSource,
+)
 from newsalpha.settings.models import ModelSpec
-from newsalpha.settings.types import Amount, Location, Measure, Positive, Section, Share, Words, listed
+from newsalpha.settings.trading import Backtest, Intraday, Sweep
+from newsalpha.settings.types import Amount, Location, Measure, Positive, Section, Words, listed
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from newsalpha.core.sessions import Sessions
 
 
 class Ingest(Section):
@@ -109,37 +123,23 @@ class Split(Section):
     gap_sessions: Annotated[int, Field(ge=0)] = 5
 
 
-class Backtest(Section):
-    share: Share | None = None
-    min_confidence: Share | None = None
-    max_positions: Positive = 20
-    hold: Positive = 1
-    side: Literal["long_short", "long"] = "long_short"
-    cost_bps: Amount = 5
-    borrow_bps: Amount = 30
-
-    @model_validator(mode="before")
-    @classmethod
-    def _one_rule_for_signals(cls, given: Any) -> Any:
-        given = cls.expand(given)
-        if not isinstance(given, dict):
-            return given
-        if given.get("min_confidence") is None:
-            return given if given.get("share") is not None else {**given, "share": 0.3}
-        if given.get("share") is not None:
-            raise ValueError("give share or min_confidence, not both")
-        return given
-
-
 Shortcut = Literal[
-    "ignore_clock", "last_version", "upsample_first", "random_split", "select_on_test", "survivors_only", "no_costs"
+    "ignore_clock",
+    "last_version",
+    "upsample_first",
+    "random_split",
+    "select_on_test",
+    "survivors_only",
+    "nearest_tick",
+    "no_costs",
 ]
 
 
 class Settings(Section):
     name: str = "study"
     exchange: Annotated[str, AfterValidator(str.upper)]
-    news: Annotated[tuple[NewsSource, ...], BeforeValidator(listed), Field(min_length=1)]
+    news: Annotated[tuple[NewsSource, ...], BeforeValidator(listed), Field(min_length=1)] = ()
+    signals: SignalSource | None = None
     companies: CompanySource
     membership: MembershipSource | None = None
     prices: PriceSource
@@ -161,6 +161,8 @@ class Settings(Section):
         ModelSpec(name="logistic"),
     )
     backtest: Backtest = Backtest()
+    sweep: Sweep | None = None
+    intraday: Intraday | None = None
     shortcuts: Annotated[tuple[Shortcut, ...], BeforeValidator(listed)] = ()
     seed: Annotated[int, Field(ge=0)] = 0
     store: Location | None = None
@@ -173,11 +175,57 @@ class Settings(Section):
             raise ValueError("two models have the same name; give each a different `label`")
         return models
 
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_that_follow_other_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        documents, rule = given.get("documents") or {}, given.get("backtest") or {}
+        if given.get("intraday") is not None and isinstance(documents, dict):
+            given = given | {"documents": {"unit": "first"} | documents}
+        if given.get("signals") and isinstance(rule, dict) and not (rule.get("share") or rule.get("min_confidence")):
+            given = given | {"backtest": rule | {"share": 1}}
+        return given
+
     @model_validator(mode="after")
-    def _factors_are_given(self) -> Self:
+    def _keys_fit_together(self) -> Self:
+        if bool(self.news) == bool(self.signals):
+            raise ValueError(
+                "give `news` or `signals`, not both" if self.news else "news: this key is required (or `signals`)."
+            )
+        if self.signals and (idle := {"novelty", "annotator", "models", "split"} & self.model_fields_set):
+            raise ValueError(f"'{min(idle)}' has no meaning with `signals`, since nothing is trained")
+        if self.intraday and not self.ticks:
+            raise ValueError("intraday needs ticks or bars as `ticks`")
+        if self.intraday and self.news and self.documents.unit != "first":
+            raise ValueError(
+                "intraday needs `documents.unit: first`: any other document holds what came after the order"
+            )
+        if self.labels.baseline in ("ff3", "ff5") and self.entry == "open":
+            raise ValueError(f"labels.baseline: {self.labels.baseline} runs from close to close, and `entry` is open")
         if self.labels.baseline in ("ff3", "ff5") and not self.factors:
             raise ValueError(f"labels.baseline: {self.labels.baseline} needs Ken French's daily file as `factors`")
         return self
+
+    def cutoffs(self, sessions: "Sessions") -> "np.ndarray":
+        return sessions.cutoffs(self.documents.cutoff_minutes, self.entry, "ignore_clock" in self.shortcuts)
+
+    def cannot_score(self) -> str | None:
+        if self.signals:
+            return "This study has `signals` and no model, so there is nothing to score with."
+        if self.annotator:
+            return (
+                "annotator: it needs Spark, which scoring does not start. Use `newsalpha run` and the "
+                "predictions table."
+            )
+        for shortcut in {"ignore_clock", "last_version"} & set(self.shortcuts):
+            return f"shortcuts: {shortcut} needs news that has not come yet, so this study cannot score."
+        return None
+
+    def trading(self) -> Backtest:
+        """The backtest's settings as the shortcuts leave them."""
+        free = dict.fromkeys(("cost_bps", "borrow_bps", "hedge_cost_bps"), 0.0)
+        return self.backtest.model_copy(update=free if "no_costs" in self.shortcuts else {})
 
     def dump(self, keys: Sequence[str]) -> dict[str, Any]:
         return self.model_dump(mode="json", include=set(keys))

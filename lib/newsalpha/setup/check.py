@@ -21,6 +21,7 @@ from newsalpha.market.notes import market_notes, some
 from newsalpha.reading.table import files_of, read_tables
 from newsalpha.reading.times import DAY
 from newsalpha.settings import NewsSource, Settings
+from newsalpha.signals import reader
 from newsalpha.ticks.readers import read_ticks
 
 T = TypeVar("T")
@@ -55,6 +56,14 @@ def check_study(settings: Settings) -> Iterator[str]:
         yield (
             f"{'ticks':<11}{source.path}: a sample of {len(rows):,}, {_span(rows['known_at'])}, of "
             f"{some(rows['symbol'].unique().to_pylist())}"
+        )
+
+    if settings.signals:
+        files = read_tables(settings.signals, found, reader.COLUMNS)
+        rows, funnel = reader.signal_table(files, settings, sessions, tables["companies"], tables["membership"])
+        yield (
+            f"{'signals':<11}{_span(rows['known_at'])}; rows: "
+            f"{_counted({'read': funnel['read'], **funnel['dropped'], 'kept': len(rows)})}"
         )
 
     issuers = Issuers(identifiers, read_tables(settings.documents.overrides, found, OVERRIDES))

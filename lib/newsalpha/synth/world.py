@@ -26,6 +26,7 @@ class Plan:
     months: int
     companies: int
     after_close_share: float = 0.4
+    ticks: bool = False
     leader_share: float = 0  # of all stories, about the first company on top of its usual share
 
     @classmethod
@@ -68,6 +69,7 @@ class World:
         span = slice(max(first - _HISTORY, 0), end + 3)
         self.sessions = Sessions(calendar.days[span], calendar.opens[span], calendar.closes[span], calendar.zone)
         self.days, self.first_news, self.end_of_news = self.sessions.days, first - span.start, end - span.start
+        self.first_test = (self.first_news + 2 * self.end_of_news) // 3
         self.companies = self._companies(rng)
         self._draw_stories(rng)
         self._draw_prices(rng)
@@ -121,6 +123,7 @@ class World:
         shape = self.tone.shape
         market = rng.normal(0.0003, 0.009, shape[0])
         deviation, beta = rng.uniform(0.01, 0.02, shape[1]), rng.uniform(0.6, 1.4, shape[1])
+        self.deviations = deviation
         noise = rng.standard_t(5, (2, *shape)) * np.sqrt(3 / 5)
         reaction, planted = REACTION * self.tone, self.plan.signal * np.roll(self.tone, 1, axis=0)
         gap = deviation * (0.5 * noise[0] + reaction * self.broke_before_open)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,6 +14,7 @@ from isal import igzip
 from newsalpha.core.tasks import CORES
 from newsalpha.errors import InputError
 from newsalpha.synth.archive import MonthOfNews
+from newsalpha.synth.ticks import INDEX_SYMBOL, write_ticks
 from newsalpha.synth.world import EXCHANGE, Plan, World
 
 _MARK = "# Synthetic data from `newsalpha synth`"
@@ -20,16 +22,25 @@ _WORTH_PROCESSES = 200_000  # items
 
 
 def write_synthetic(
-    folder: str | Path, items: int, signal: float, seed: int, months: int | None = None, companies: int | None = None
+    folder: str | Path,
+    items: int,
+    signal: float,
+    seed: int,
+    months: int | None = None,
+    companies: int | None = None,
+    ticks: bool = False,
 ) -> str:
     """Write an archive, its market files and a study file, and return that file's path."""
-    return write_world(Path(folder), World(Plan.sized(items, signal, seed, months, companies)))
+    return write_world(Path(folder), World(replace(Plan.sized(items, signal, seed, months, companies), ticks=ticks)))
 
 
 def write_world(folder: Path, world: World, months: Sequence[int] | None = None) -> str:
     _prepare(folder)
     (folder / "study.yaml").write_text(_study(world))
     write_market(folder, world)
+    if world.plan.ticks:
+        (folder / "ticks").mkdir(exist_ok=True)
+        write_ticks(folder / "ticks", world)
     write_months(folder, world, range(world.plan.months) if months is None else months)
     return str(folder / "study.yaml")
 
@@ -47,19 +58,19 @@ def _prepare(folder: Path) -> None:
     """Write over an earlier synthetic study, but never over anyone's data."""
     study = folder / "study.yaml"
     is_ours = study.is_file() and study.read_bytes().startswith(_MARK.encode())
-    names = ("study.yaml", "archive", "companies.csv", "members.csv", "prices.csv", "index.csv")
+    names = ("study.yaml", "archive", "ticks", "companies.csv", "members.csv", "prices.csv", "index.csv")
     if not is_ours and (taken := [name for name in names if (folder / name).exists()]):
         raise InputError(f"{folder}: already holds {taken[0]}, which would be overwritten. Choose a new folder.")
     try:
         (folder / "archive").mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{folder}: cannot make the folder: {error.strerror}.") from None
-    for old in (folder / "archive").glob("SYNTHETIC.*.gz"):
+    for old in (*folder.glob("archive/SYNTHETIC.*.gz"), *folder.glob("ticks/SYNTHETIC.*.parquet")):
         old.unlink()
 
 
 def _study(world: World) -> str:
-    plan = world.plan
+    plan, intraday = world.plan, f"ticks: ticks\nintraday: {{hedge: {INDEX_SYMBOL}}}\n"
     return f"""{_MARK}: {plan.items:,} items, signal {plan.signal:g}, seed {plan.seed}.
 name: Synthetic study (planted signal {plan.signal:g})
 exchange: {EXCHANGE}
@@ -70,10 +81,10 @@ membership: {{path: members.csv}}
 prices: {{path: prices.csv, dividends: true}}
 index: {{path: index.csv, dividends: true}}
 labels: {{baseline: market, threshold: 0.01}}
-split: {{test_from: {world.days[(world.first_news + 2 * world.end_of_news) // 3]}}}
+split: {{test_from: {world.days[world.first_test]}}}
 models: [logistic]
 backtest: {{max_positions: 20, hold: 1, cost_bps: 5}}
-"""
+{intraday if plan.ticks else ""}"""
 
 
 def write_market(folder: Path, world: World) -> None:

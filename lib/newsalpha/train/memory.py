@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from newsalpha.core import storage
 from newsalpha.core.context import Context
 from newsalpha.core.parts import digest_of
 from newsalpha.core.schemas import CLASSES
@@ -67,8 +66,9 @@ class Memory(NoMemory):
         facts = folds[number]["models"].get(title, {}) if number < len(folds) else {}
 
         def load() -> TextModel | None:
+            assert self._context.previous
             try:
-                return load_model(storage.join(self._context.outputs.place.root, facts["file"]))
+                return load_model(self._context.previous.file(facts["file"]))
             except InputError:  # a user's estimator, whose types are not trusted: it is fitted again
                 return None
 

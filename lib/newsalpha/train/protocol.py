@@ -134,6 +134,7 @@ class Protocol:
             "epoch_losses": getattr(model, "losses_", []),
             "training_losses": getattr(model, "training_losses_", []),
             "losses_by_C": getattr(model, "losses_by_C_", []),
+            "has_word_vectors": model.has_learnt_ and hasattr(getattr(model, "features_", model), "neighbours"),
             "pretrained": [(name, cutoff and str(cutoff)) for name, cutoff in model.pretrained_on()],
             "search": [
                 row | {"setting": points[row["setting"]], "labeling": labelings[row["labeling"]]} for row in ranked
@@ -194,5 +195,6 @@ class Protocol:
         return {
             **spans,
             "on_both_sides": on_both_sides,
+            "refit_on": str(self.sessions.days[fold.test_end]) if fold.test_end < len(self.sessions) else None,
             "majority": CLASSES[np.bincount(self.codes[fold.train]).argmax()],
         }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,14 +21,15 @@ class Fold:
     train: np.ndarray
     validation: np.ndarray
     test: np.ndarray
-    test_start: int  # a session number
+    test_start: int  # session numbers
+    test_end: int
 
 
 def make_folds(numbers: np.ndarray, label_ends: np.ndarray, sessions: Sessions, settings: Split) -> list[Fold]:
     """`numbers` are the documents' sessions, ascending; `label_ends` are session numbers too, -1 without a label."""
     starts = list(_test_starts(numbers, label_ends, sessions, settings))
     folds = []
-    for start, end in zip(starts, [*starts[1:], len(sessions)], strict=True):
+    for start, end in pairwise(starts):
         test = np.flatnonzero((start <= numbers) & (numbers < end))
         if not len(test):
             continue
@@ -41,7 +43,7 @@ def make_folds(numbers: np.ndarray, label_ends: np.ndarray, sessions: Sessions, 
                 f"split.test_from: too little lies before {sessions.days[start]} to train and validate on: "
                 f"{known.sum():,} labelled documents in {len(days)} sessions. Choose a later date."
             )
-        folds.append(Fold(train, np.flatnonzero(known & (numbers >= validation_start)), test, start))
+        folds.append(Fold(train, np.flatnonzero(known & (numbers >= validation_start)), test, start, end))
     return folds
 
 
@@ -72,9 +74,8 @@ def _test_starts(numbers: np.ndarray, label_ends: np.ndarray, sessions: Sessions
             )
     while start <= numbers[-1]:
         yield start
-        if settings.test_from and not settings.refit_sessions:
-            return
-        start += settings.refit_sessions or min(YEAR, start - int(days[0]))
+        start += settings.refit_sessions or (len(sessions) if settings.test_from else min(YEAR, start - int(days[0])))
+    yield start  # where the last fold ends
 
 
 def _rows_needed(labelled: np.ndarray, days: np.ndarray) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TypedDict
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 LEVEL = 0.95
@@ -45,7 +46,7 @@ def estimate(
     starts = np.random.default_rng(seed).integers(count, size=(DRAWS, blocks))
     drawn = of_sums(np.array([row[starts].sum(axis=1) for row in block_sums]))
     # Percentiles of the draws would be too narrow with few blocks. Student's t allows for how few they are.
-    error = np.nanstd(drawn) * np.sqrt(blocks * length / (count - length))
+    error = drawn[np.isfinite(drawn)].std() * np.sqrt(blocks * length / (count - length))
     reach = error * special.stdtrit(blocks - 1, (1 + level) / 2)
     return Estimate(value=value, low=finite(value - reach), high=finite(value + reach))
 
@@ -59,3 +60,9 @@ def correlation_estimate(days: np.ndarray, x: np.ndarray, y: np.ndarray, seed: i
         return np.asarray((xy - x * y) / np.sqrt((xx - x * x) * (yy - y * y)))
 
     return estimate(days, np.array([x, y, x * x, y * y, x * y]), correlation, seed, level)
+
+
+def rank_correlation(days: pd.Series, x: pd.Series, y: pd.Series, seed: int, level: float = LEVEL) -> Estimate:
+    """Spearman's."""
+    one, other = (values.rank().to_numpy() - (len(values) + 1) / 2 for values in (x, y))
+    return correlation_estimate(days.to_numpy(), one, other, seed, level)

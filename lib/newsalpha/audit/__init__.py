@@ -1,0 +1,1 @@
+"""Evidence, from its effects, that a study does not look ahead."""

@@ -1,0 +1,55 @@
+"""The whole audit."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from itertools import chain
+from typing import Any
+
+import msgspec
+
+from newsalpha.audit.checks import checks
+from newsalpha.audit.ladder import ladder
+from newsalpha.audit.page import render_audit
+from newsalpha.audit.placebos import Placebos
+from newsalpha.audit.time_travel import time_travel
+from newsalpha.core import storage
+from newsalpha.core.lease import lease
+from newsalpha.core.version import code_version
+from newsalpha.errors import faults_explained
+from newsalpha.report.plain import plain
+from newsalpha.study import AUDIT_SCRATCH, Study
+
+
+def audit(study: Study, cuts: int, shuffles: int, tell: Callable[[str], None]) -> dict[str, Any]:
+    """Of a study that is up to date. Writes audit.json and audit.html, and changes nothing else."""
+    folder, findings = storage.join(study.out, AUDIT_SCRATCH), []
+
+    def scratch() -> str:
+        """Empty each time, so that no rerun can reuse what saw the later data."""
+        storage.delete_folder(folder)
+        return folder
+
+    with faults_explained(), lease(study.out):
+        try:
+            placebos = Placebos(study)
+            for finding in chain(time_travel(study, scratch, cuts), checks(study), placebos.findings(shuffles)):
+                tell(str(finding))
+                findings.append(finding)
+            steps = list(ladder(study, scratch()))
+        finally:
+            storage.delete_folder(folder)
+        failed = [finding for finding in findings if finding.outcome == "failed"]
+        result = {
+            "name": study.settings.name,
+            "code_version": code_version(),
+            "look_ahead": bool(failed),
+            "verdict": f"Look-ahead found. {failed[0].check}: {failed[0].detail}" if failed else "No look-ahead found.",
+            "findings": list(map(asdict, findings)),
+            "placebos": plain(placebos.distributions),
+            "ladder": plain(steps),
+        }
+        storage.write_atomically(
+            storage.join(study.out, "audit.json"), msgspec.json.format(msgspec.json.encode(result), indent=1)
+        )
+        storage.write_atomically(storage.join(study.out, "audit.html"), render_audit(result).encode())
+    return result

@@ -1,0 +1,1 @@
+"""Running on a Spark cluster and from Airflow."""

@@ -1,0 +1,1 @@
+"""What the corpus holds: its sizes, times and words."""

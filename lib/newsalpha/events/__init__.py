@@ -1,0 +1,1 @@
+"""What prices did around the scored news."""

@@ -1,0 +1,1 @@
+"""Trades within the day, on ticks, quotes or bars."""

@@ -1,0 +1,1 @@
+"""The summary as a page. Nothing here computes a figure."""

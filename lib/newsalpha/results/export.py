@@ -1,0 +1,95 @@
+"""Tables as files for other programs."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from newsalpha.core import storage
+from newsalpha.core.parts import stream_part
+from newsalpha.core.schemas import SCHEMAS
+from newsalpha.errors import InputError, did_you_mean
+
+if TYPE_CHECKING:
+    from newsalpha.study import Study
+
+FORMATS = ("csv", "parquet")
+_RESULTS = ("positions", "trades", "profits", "returns", "portfolios", "sweep", "fills", "event_study", "words")
+# The report's own tables, and where the summary has their rows.
+_OF_THE_SUMMARY = {
+    "leaderboard": ("leaderboard", "models"),
+    "by_confidence": ("evaluation", "by_confidence"),
+    "label_shares": ("labelings", "shares"),
+    "regressions": ("backtest", "regressions"),
+    "delays": ("backtest", "delays"),
+    "quantiles": ("backtest", "quantiles"),
+    "by_company": ("backtest", "by_company"),
+    "decay": ("events", "decay"),
+    "intraday": ("intraday", "results"),
+}
+
+
+def export(study: "Study", names: Sequence[str], folder: str, file_format: str) -> list[str]:
+    """Without names: the results, and the report's tables."""
+    if file_format not in FORMATS:
+        raise InputError(f"There is no format '{file_format}'. {did_you_mean(file_format, FORMATS)}")
+    known = [*filter(study.has, SCHEMAS), *_OF_THE_SUMMARY]
+    for name in set(names) - set(known):
+        raise InputError(f"This study has no table '{name}'. {did_you_mean(name, known)}")
+    wanted = names or [*filter(study.has, _RESULTS), *_OF_THE_SUMMARY]
+    summary, paths = study.summary() if _OF_THE_SUMMARY.keys() & wanted else {}, []
+    for name in wanted:
+        section, key = _OF_THE_SUMMARY.get(name, ("", ""))
+        rows = (summary.get(section) or {}).get(key, [])
+        if section and not rows:
+            if names:
+                raise InputError(f"This study's report has no table '{name}'.")
+            continue
+        paths.append(storage.join(folder, f"{name}.{file_format}"))
+        _write(paths[-1], iter([_flat(rows)]) if section else _stored(study, name))
+    return paths
+
+
+def _flat(rows: list[dict[str, Any]]) -> pa.Table:
+    return pa.Table.from_pandas(pd.json_normalize(rows, sep="_"), preserve_index=False)
+
+
+def _stored(study: "Study", table: str) -> Iterator[pa.Table]:
+    source, schema = study.source(table), SCHEMAS[table]
+    groups = (rows.cast(schema) for part in source.parts(table) for rows in stream_part(source.path(part)))
+    return chain([schema.empty_table()], groups)
+
+
+def _write(path: str, tables: Iterator[pa.Table]) -> None:
+    is_csv = path.endswith(".csv")
+    first = next(tables := map(for_spreadsheets, tables) if is_csv else tables)
+    with (
+        storage.drafted(path) as (file, draft),
+        (pyarrow.csv.CSVWriter if is_csv else pq.ParquetWriter)(file, first.schema) as writer,
+    ):
+        for rows in chain([first], tables):
+            writer.write_table(rows)
+    storage.move(draft, path)
+
+
+def for_spreadsheets(rows: pa.Table) -> pa.Table:
+    """Lists are joined by `|`, and a text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    columns = {}
+    for name, values in zip(rows.column_names, rows.columns, strict=True):
+        is_text = pa.types.is_string(values.type) or pa.types.is_large_string(values.type)
+        if pa.types.is_list(values.type):
+            is_text = pa.types.is_string(values.type.value_type)
+            values = pc.binary_join(values.cast(pa.list_(pa.string())), "|")
+        columns[name] = pc.replace_substring_regex(values, r"^(\s*[=+@-]|[\t\r])", r"'\1") if is_text else values
+    return pa.table(columns)
+
+
+def csv_text(rows: pa.Table) -> str:
+    sink = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(for_spreadsheets(rows), sink)
+    return str(sink.getvalue().to_pybytes().decode())

@@ -1,0 +1,1 @@
+"""From the latest news to target positions, without a JVM."""

@@ -1,0 +1,78 @@
+"""The stories that scoring sees: those that were ingested, and the files that have come or changed since."""
+
+import fnmatch
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from newsalpha.core import storage
+from newsalpha.core.context import Tables
+from newsalpha.core.parts import read_parts, stream_part
+from newsalpha.core.schemas import SCHEMAS, conform
+from newsalpha.core.sessions import micros
+from newsalpha.errors import InputError
+from newsalpha.ingest.files import NewsFile, news_files, read_items
+from newsalpha.ingest.items import Reject
+from newsalpha.settings import Settings
+
+
+class News:
+    def __init__(self, tables: Tables, settings: Settings, paths: Sequence[str]) -> None:
+        self._stored, self.broken = tables.source("stories"), 0
+        ledger = {(row["source"], row["size"], row["modified_ns"]) for row in tables.read("files").to_pylist()}
+        files = {
+            file.stat.path: file
+            for file in _files(settings, paths)
+            if (file.stat.path, file.stat.size, file.stat.modified_ns) not in ledger
+        }
+        wanted, zone = frozenset(tables.read("symbols")["symbol"].to_pylist()), tables.sessions().zone
+        pieces = (rows for file in files.values() for rows in self._read(file, wanted, zone, settings))
+        self._fresh = pa.concat_tables([SCHEMAS["stories"].empty_table(), *pieces])
+        self._standing = [part for part in self._stored.parts("stories") if part.key not in files]
+        replaced = [self._stored.path(part) for part in self._stored.parts("stories") if part.key in files]
+        columns = ["version_id", "known_at"]
+        old, new = read_parts("stories", replaced, columns), self._fresh.select(columns)
+        changed = pa.concat_tables(
+            [one.join(other, columns, join_type="left anti") for one, other in ((old, new), (new, old))]
+        )
+        # Instants in microseconds.
+        self.first_change: int | None = pc.min(changed["known_at"].cast(pa.int64())).as_py()
+        self.latest = max([*(part.last_known or 0 for part in self._standing), micros(new["known_at"]).max(initial=0)])
+
+    def _read(self, file: NewsFile, wanted: frozenset[str], zone: str, settings: Settings) -> Iterator[pa.Table]:
+        read, rejects = 0, list[Reject]()
+        for items in read_items(file, wanted, zone):
+            read, rejects = read + items.read, rejects + items.rejects
+            yield conform(
+                items.stories.append_column("source", pa.repeat(file.stat.path, len(items.stories))), "stories"
+            )
+        if len(rejects) > settings.ingest.max_broken_share * read:
+            raise InputError(
+                f"{file.stat.path}: {len(rejects):,} of {read:,} items are broken, more than ingest.max_broken_share "
+                f"allows. The first is at {rejects[0].place}: {rejects[0].cause}."
+            )
+        self.broken += len(rejects)
+
+    def between(self, first: int, end: int) -> Iterator[pa.Table]:
+        parts = [part for part in self._standing if (part.last_known or 0) >= first and (part.first_known or 0) < end]
+        stored = (rows for part in parts for rows in stream_part(self._stored.path(part), known_within=(first, end)))
+        for rows in (self._fresh, *stored):
+            known = micros(rows["known_at"])
+            yield conform(rows.filter((known >= first) & (known < end)), "stories")
+
+
+def _files(settings: Settings, paths: Sequence[str]) -> Iterator[NewsFile]:
+    found = {path: storage.find(path) for path in settings.paths(["news"])}
+    yield from (file for source in settings.news for file in news_files(source, found))
+    for path in (storage.resolve(given, os.getcwd()) for given in paths):
+        if not (stats := storage.find(path)):
+            raise InputError(f"{path}: no such file.")
+        # It is read as the entry that would match it, else as the first with its extension, else as the first.
+        source = max(
+            settings.news,
+            key=lambda one: (fnmatch.fnmatch(path, one.path), PurePath(one.path).suffix == PurePath(path).suffix),
+        )
+        yield from news_files(source, found | {source.path: stats})

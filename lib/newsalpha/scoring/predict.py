@@ -1,0 +1,65 @@
+"""From stories to predictions, by the steps and the models of the pipeline."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from newsalpha.core import storage
+from newsalpha.core.context import Tables
+from newsalpha.core.parts import read_parts
+from newsalpha.core.schemas import SCHEMAS
+from newsalpha.documents.months import builder_of, in_time_order
+from newsalpha.documents.stage import stale_among
+from newsalpha.market.identifiers import with_sectors
+from newsalpha.models.corpus import Corpus
+from newsalpha.models.saving import load_model
+from newsalpha.novelty.scores import History
+from newsalpha.novelty.stage import story_builder, story_words
+from newsalpha.report.drivers import fold_of
+from newsalpha.settings import Settings
+from newsalpha.train.protocol import class_probabilities
+
+
+def documents_of(tables: Tables, settings: Settings, pieces: Iterable[pa.Table]) -> pa.Table:
+    found = {path: storage.find(path) for path in settings.paths(["documents"])}
+    builder, stale = builder_of(tables, settings, found), None
+    batches = list(builder.whole_sessions(in_time_order(pieces)))
+    if settings.novelty and batches:
+        each_story = story_builder(tables, settings, found)
+        words = pa.concat_tables(story_words(each_story, stories) for stories in batches)
+        stale = (
+            stale_among(_history(tables, words, settings.novelty.stories).score(words), settings.novelty)
+            if len(words)
+            else None
+        )
+    documents = (builder.build(stories, stale)[1].drop_columns("topics") for stories in batches)
+    return pa.concat_tables([SCHEMAS["documents"].empty_table(), *documents])
+
+
+def _history(tables: Tables, words: pa.Table, stories: int) -> History:
+    """Reads back, month by month, until each of these companies has enough earlier stories."""
+    source, history, companies = tables.source("story_words"), History(stories), words["company"].unique()
+    is_wanted = pc.field("company").isin(companies) & (pc.field("session") < pc.min(words["session"]))
+    for part in reversed(source.parts("story_words")):
+        if history.remember(read_parts("story_words", [source.path(part)]).filter(is_wanted)) == stories * len(
+            companies
+        ):
+            break
+    return history
+
+
+def predict(tables: Tables, documents: pa.Table, trusted: Sequence[str]) -> pd.DataFrame:
+    """Rows like the headline model's in the predictions table."""
+    source = tables.source("predictions")
+    folds, rows = source.manifest.facts["folds"], with_sectors(documents, tables.read("companies"))
+    numbers = np.array([fold_of(folds, str(session)) for session in rows["session"].to_numpy()], int)
+    probabilities = np.empty((len(rows), 3))
+    for number in np.unique(numbers):
+        model = load_model(source.file(folds[number]["models"][folds[number]["headline"]]["file"]), trusted)
+        probabilities[numbers == number] = class_probabilities(model, Corpus.of(rows.filter(numbers == number)))
+    down, _, up = probabilities.T
+    keys = rows.select(["session", "company"]).to_pandas(date_as_object=False)
+    return keys.assign(fold=numbers, part="test", p_down=down, p_up=up, score=up - down)

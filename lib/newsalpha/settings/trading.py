@@ -1,0 +1,90 @@
+"""The keys that say how scores are traded."""
+
+import math
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from newsalpha.settings.types import Amount, Section, Share, listed
+
+MAX_SWEEP = 100_000
+T = TypeVar("T")
+Side = Literal["long_short", "long"]
+Count = Annotated[int, Field(ge=1, le=1_000_000)]
+Several = Annotated[tuple[T, ...], BeforeValidator(listed), AfterValidator(lambda some: tuple(dict.fromkeys(some)))]
+
+
+class Backtest(Section):
+    share: Share | None = None
+    min_confidence: Share | None = None
+    max_positions: Count = 20
+    hold: Count = 1
+    side: Side = "long_short"
+    cost_bps: Amount = 5
+    borrow_bps: Amount = 30
+    delay: Annotated[int, Field(ge=0, le=1260)] = 0
+    weights: Literal["equal", "confidence", "value"] = "equal"
+    fully_invested: bool = False
+    hedge: bool = False
+    hedge_cost_bps: Amount = 1
+    min_price: Amount = 0.0
+    min_traded_value: Amount = 0.0
+    quantiles: Annotated[int, Field(ge=2, le=20)] = 5
+
+    @classmethod
+    def expand(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "entry" in given:
+            raise ValueError("`entry` is a key of the whole study, since it moves the documents and labels too")
+        return super().expand(given)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_rule_for_signals(cls, given: Any) -> Any:
+        given = cls.expand(given)
+        if not isinstance(given, dict):
+            return given
+        if given.get("min_confidence") is None:
+            return given if given.get("share") is not None else {**given, "share": 0.3}
+        if given.get("share") is not None:
+            raise ValueError("give share or min_confidence, not both")
+        return given
+
+
+class Sweep(Section):
+    share: Several[Share] = ()
+    min_confidence: Several[Share] = ()
+    max_positions: Several[Count] = ()
+    hold: Several[Count] = ()
+    side: Several[Side] = ()
+    cost_bps: Several[Amount] = ()
+
+    @model_validator(mode="after")
+    def _is_not_endless(self) -> Self:
+        lists = (self.share + self.min_confidence, self.max_positions, self.hold, self.side, self.cost_bps)
+        if (size := math.prod(len(values) or 1 for values in lists)) > MAX_SWEEP:
+            raise ValueError(f"{size:,} settings are more than a sweep's limit of {MAX_SWEEP:,}")
+        return self
+
+
+class Intraday(Section):
+    delays: Annotated[Several[Annotated[float, Field(ge=0, le=86_400)]], Field(min_length=1)] = (
+        0.1,
+        1.0,
+        5.0,
+        10.0,
+        60.0,
+    )
+    hold_minutes: Annotated[float, Field(gt=0, le=1440)] = 60
+    symbols: dict[str, str] = {}
+    hedge: str | None = None
+    hedge_ratio: float | None = None
+
+    @classmethod
+    def expand(cls, given: Any) -> Any:
+        return {} if given is True else given
+
+    @model_validator(mode="after")
+    def _ratio_has_a_hedge(self) -> Self:
+        if self.hedge_ratio is not None and not self.hedge:
+            raise ValueError("hedge_ratio needs the symbol to hedge with, as `hedge`")
+        return self

@@ -1,0 +1,1 @@
+"""Scores that a user brings, in place of news and models."""

@@ -1,0 +1,98 @@
+"""Each command as a new process, and each Python call in a warm one, on a synthetic study of 61 months.
+
+    python -m tests.benchmarks.commands [ITEMS] [--folder DIR]
+
+The last month comes after the first run, and after a day of it has been scored.
+"""
+
+import argparse
+import gzip
+import json
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import newsalpha
+from newsalpha.synth.write import write_synthetic
+from tests.helpers import BIN, archive_text, put
+
+
+def command(title, *arguments):
+    started = time.perf_counter()
+    done = subprocess.run([BIN / "newsalpha", *map(str, arguments)], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    stages = [words for words in map(str.split, done.stderr.splitlines()) if words[2:3] == ["s"]]
+    print(
+        f"{title:<34}{time.perf_counter() - started:7.2f} s  {', '.join(' '.join(words[:2]) for words in stages)}",
+        flush=True,
+    )
+
+
+def call(title, function):
+    function()
+    started = time.perf_counter()
+    function()
+    print(f"{title:<34}{time.perf_counter() - started:7.2f} s", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("items", type=int, nargs="?", default=100_000)
+    parser.add_argument("--folder", type=Path, help="keeps the archive for later runs")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        scratch, folder = Path(name), options.folder or Path(name, "study")
+        if not (path := folder / "study.yaml").exists():
+            write_synthetic(folder, options.items, signal=0.5, seed=13, months=61)
+        (scratch / "archive").mkdir()
+        *earlier, last = sorted(folder.resolve().glob("archive/*"))
+        for file in earlier:
+            (scratch / "archive" / file.name).symlink_to(file)
+        items = json.loads(gzip.decompress(last.read_bytes()))["Items"]
+        today = put(
+            scratch / "today.gz",
+            archive_text(one for one in items if one["data"]["versionCreated"] < "2019-12-02T20:40"),
+        )
+        overrides = {"news.0.path": f"{scratch}/archive/*"}
+        study = newsalpha.Study.load(path, scratch / "out", overrides)
+        own = path, "--out", study.out, "--set", f"news.0.path={scratch}/archive/*"
+
+        command("--help", "--help")
+        command("init", "init", folder, "--study", scratch / "init.yaml")
+        command("check", "check", *own)
+        command("run, 60 months", "run", *own)
+        command("run, nothing to do", "run", *own)
+        command("score, a day's news", "score", *own, today)
+        (scratch / "archive" / last.name).symlink_to(last)
+        command("run, one month more", "run", *own)
+        other = shutil.copytree(study.out, scratch / "other")
+        command("run, another cost", "run", *own, "--set", "backtest.cost_bps=9")
+        best = study.summary()["backtest"]["best_trades"][0]
+        study.run()
+        command("explain", "explain", *own, best["company"], best["entered_on"])
+        command("compare", "compare", study.out, other)
+        command("export", "export", *own)
+        command("dag", "dag", *own)
+        command("clean", "clean", *own)
+        command("audit", "audit", *own)
+
+        call("Study.load().run(), nothing to do", lambda: newsalpha.Study.load(path, study.out, overrides).run())
+        call("summary()", study.summary)
+        call("table('labels')", lambda: study.table("labels"))
+        call("model().predict_proba(one text)", lambda: study.model().predict_proba(["raised outlook"]))
+        call("score()", study.score)
+        call("explain()", lambda: study.explain(best["company"], best["entered_on"]))
+        holds = iter((range(1, 11), range(2, 12)))
+        call(
+            "sweep(), 1,000 settings",
+            lambda: study.sweep(
+                share=[0.1, 0.2, 0.5, 1], max_positions=[5, 10, 20, 50, 100], hold=next(holds), cost_bps=range(5)
+            ),
+        )
+        print(f"report.html has {Path(study.report_path).stat().st_size / 1e6:.1f} MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,100 @@
+"""Scoring sees only what came before a session's cut-off, and must still hold what the backtest did."""
+
+import gzip
+import io
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from newsalpha import InputError, Study
+from tests.helpers import archive_text, day, inputs_copy, newsalpha, put, sessions_between, study_file
+
+RULES = {
+    "default": {},
+    "long windows": {"backtest": {"hold": 4, "max_positions": 4, "weights": "confidence", "hedge": True}},
+    "late and picky": {
+        "backtest": {"hold": 2, "max_positions": 3, "delay": 1, "min_confidence": 0.5, "side": "long", "min_price": 40},
+        "novelty": {"max_staleness": 0.2},
+    },
+}
+
+
+def held(table, session):
+    rows = table[(table.session == day(session)) & (table.weight != 0) & (table.company != "(index)")]
+    return dict(zip(rows.company, rows.weight, strict=True))
+
+
+@pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+def test_replayed_or_given_positions_are_the_backtests(planted, copy, tmp_path, rule):
+    positions = copy(**rule).run("backtest").table("positions")
+    path = inputs_copy(planted, tmp_path / "inputs")
+    Study.load(path, overrides=rule | {"as_of": "2019-10-24T18:00:00Z"}).run("train")
+    sessions, last, count = sessions_between("2019-10-25", "2019-11-04"), None, 0
+    for session in sessions:
+        cutoff = pd.Timestamp(f"{session} 15:44:59.999999", tz="America/New_York")
+        study = Study.load(path, overrides=rule | {"as_of": cutoff.isoformat()})
+        replayed = study.score()
+        given = study.score(positions=last)
+        assert held(replayed, session) == pytest.approx(held(positions, session)) == held(given, session)
+        given.to_csv(last := tmp_path / "held.csv", index=False)
+        count += len(held(given, session))
+    assert count > len(sessions)
+
+
+def test_a_new_file_is_scored_without_a_jvm(planted, tmp_path):
+    path = inputs_copy(planted, tmp_path / "inputs")
+    december = max(path.parent.glob("archive/*"))
+    items = json.loads(gzip.decompress(december.read_bytes()))["Items"]
+    december.unlink()
+    Study.load(path).run("train")
+    put(
+        tmp_path / "today.gz",
+        archive_text(one for one in items if one["timestamps"][0]["timestamp"] < "2019-12-03T20:45"),
+    )
+    program = "import sys; sys.modules['pyspark'] = sys.modules['py4j'] = None; from newsalpha.cli import main; main()"
+    done = subprocess.run(
+        [sys.executable, "-c", program, "score", path, tmp_path / "today.gz"],
+        capture_output=True,
+        text=True,
+        env={"PATH": ""},
+    )
+    assert done.returncode == 0, done.stderr
+    table = pd.read_csv(io.StringIO(done.stdout), converters={"session": day})
+    assert held(table, "2019-12-03") == held(planted.table("positions"), "2019-12-03") != {}
+    assert table["rank"].tolist() == list(range(1, len(table) + 1))
+    assert table.score.abs().is_monotonic_decreasing
+
+
+def test_its_own_file_carries_the_positions_to_a_day_without_news(copy, planted, tmp_path):
+    options = study_file(planted), "--out", copy().out, "--set", "backtest.hold=9"
+    first = newsalpha("score", *options, "--session", "2020-01-03", "--to", tmp_path).stdout.strip()
+    second = newsalpha("score", *options, "--session", "2020-01-06", "--positions", first)
+    assert "0 companies scored" in second.stderr
+    assert set() < set(pd.read_csv(io.StringIO(second.stdout)).company) <= set(pd.read_csv(first).company)
+    assert (
+        "is not the last session, 2020-01-06"
+        in newsalpha("score", *options, "--session", "2020-01-07", "--positions", first).stderr
+    )
+
+
+@pytest.mark.parametrize(
+    ("overrides", "session", "message"),
+    [
+        ({}, "2019-03-12", "before the test period"),
+        ({}, "2019-12-25", "is shut"),
+        ({"text.stem": True}, None, "settings have changed"),
+        ({"shortcuts": "ignore_clock"}, None, "not come yet"),
+    ],
+)
+def test_what_cannot_be_scored_honestly_is_refused(copy, overrides, session, message):
+    with pytest.raises(InputError, match=message):
+        copy(**overrides).score(session=session)
+
+
+def test_a_refit_that_is_due_is_told(copy):
+    overrides = {"split.refit_sessions": 20}
+    copy(**overrides, as_of="2019-09-10T00:00:00Z").run("train")
+    assert "refits its model" in copy(**overrides).score(session="2019-11-01").attrs["notes"][0]
