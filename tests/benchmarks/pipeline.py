@@ -33,9 +33,9 @@ STANDING = """
     SELECT m.* FROM mentions m
     JOIN membership i ON i.company = m.company
         AND m.session >= coalesce(i.joined_on, DATE '1900-01-01') AND m.session < coalesce(i.left_on, DATE '2100-01-01')
-    LEFT JOIN (SELECT story, session, max(issued) AS issued FROM items WHERE kind = 'withdrawal' GROUP BY ALL) w
+    LEFT JOIN (SELECT story, session, max(issued) AS issued, max(known) AS known FROM items WHERE kind = 'withdrawal' GROUP BY ALL) w
         ON w.story = m.story AND w.session = m.session
-    WHERE m.language = 'en' AND m.kind != 'withdrawal' AND (w.issued IS NULL OR w.issued < m.issued)"""
+    WHERE m.language = 'en' AND m.kind != 'withdrawal' AND (w.issued IS NULL OR (w.issued, w.known) < (m.issued, m.known))"""
 LATEST = """
     SELECT * FROM (
         SELECT *, max(CASE WHEN kind = 'story' THEN issued END) OVER (PARTITION BY story, session, company) AS reissued

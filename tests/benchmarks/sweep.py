@@ -88,7 +88,11 @@ def main():
     )
 
     with_vectorbt(small[0], small[0] * 0).sharpe_ratio()
-    wide, selecting, trading = rows.pivot(index="session", columns="company", values="score"), [], []
+    wide, selecting, trading = (
+        rows.pivot(index="session", columns="company", values="score").reindex_like(closes),
+        [],
+        [],
+    )
     for row in table.query("hold == 1 and cost_bps == 0").iloc[::11].itertuples():
         started = time.perf_counter()
         weights = weights_by_pandas(wide, row)

@@ -67,12 +67,13 @@ def slowly(stocks, market, estudy2):
     known, positive = abnormal[:-5].count(), (abnormal[:-5] > 0).sum()
     usual = positive.sum() / known.sum() if estudy2 else (positive / known).mean()
     ranks = abnormal.rank() / (abnormal.count() + 1) - 0.5
-    ranks = ranks.mean(axis=1) * (1 if estudy2 else np.sqrt(ranks.count(axis=1)))
+    ranks = ranks.mean(axis=1) * ranks.count(axis=1) ** (-0.5 if estudy2 else 0.5)
+    days = abnormal.count().mean() if estudy2 else len(abnormal)
     return {
         "patell": scaled.sum(axis=1) / np.sqrt(((known - 2) / (known - 4)).sum()),
         "bmp": scaled.mean(axis=1) / scaled.sem(axis=1),
         "sign": ((abnormal[-5:] > 0).sum(axis=1) - 7 * usual) / np.sqrt(7 * usual * (1 - usual)),
-        "rank": ranks[-5:] / np.sqrt((ranks**2).mean()),
+        "rank": ranks[-5:] / np.sqrt((ranks**2).sum() / days),
     }
 
 

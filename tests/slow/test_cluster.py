@@ -1,12 +1,14 @@
 import os
 import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 import psutil
 
 from newsalpha import Study
+from newsalpha.cluster.submit import spark_environment
 from tests.helpers import BIN, ROOT, assert_same_tables, day, newsalpha, study_file
 from tests.slow.helpers import TOOLS, wait_for
 
@@ -16,12 +18,11 @@ def daemons(cluster):
 
 
 def executors(cluster):
-    return [
-        child
-        for worker in daemons(cluster)
-        for child in worker.children()
-        if "CoarseGrainedExecutorBackend" in " ".join(child.cmdline())
-    ]
+    found = []
+    for child in (child for worker in daemons(cluster) for child in worker.children()):
+        with suppress(psutil.Error):  # it has just ended
+            found += [child] * ("CoarseGrainedExecutorBackend" in " ".join(child.cmdline()))
+    return found
 
 
 def submitting(cluster, study, out):
@@ -119,7 +120,5 @@ def test_airflow_runs_a_day_on_the_cluster_and_sees_nothing_later(cluster, demo,
 
 
 def spark_homes():
-    from newsalpha.cluster.submit import spark_environment
-
     homes = spark_environment()
     return homes | {"PATH": f"{homes['SPARK_HOME']}/bin:{os.environ['PATH']}"}

@@ -27,17 +27,13 @@ def select_positions(
     bounds, sessions, companies, strengths, sizes, folds, next_rows = signals
     days, count = has_price.shape
     slots = min(slots, count)
-    held_bounds, held = (
-        np.zeros(days + 1, np.int64),
-        np.empty(min(days * slots, len(sessions) * (hold + MAX_HALT)), np.int64),
-    )
+    held_bounds, held = np.zeros(days + 1, np.int64), np.empty(days * slots, np.int64)  # untouched pages cost nothing
     halted_for, upcoming, old = np.zeros(count, np.int64), np.zeros(count, np.int64), np.empty(slots, np.int64)
     size = 0
     for t in range(days):
         kept = 0
-        if size + slots > len(held):
-            held = np.concatenate((held, np.empty(size + slots, np.int64)))
-        for row in held[held_bounds[max(t - 1, 0)] : held_bounds[t]]:
+        for at in range(held_bounds[max(t - 1, 0)], held_bounds[t]):
+            row = held[at]
             company = companies[row]
             if not has_price[t, company]:  # it cannot be sold, so it keeps its slot
                 halted_for[company] += 1
@@ -53,7 +49,7 @@ def select_positions(
                 if sizes[newer] >= bars[folds[newer]]:
                     continue
             place = kept  # these are in order already, but for one that comes back from a halt
-            while place and _outranks(row, old[place - 1], strengths, companies):
+            while place and _outranks(strengths[row], company, strengths[old[place - 1]], companies[old[place - 1]]):
                 old[place] = old[place - 1]
                 place -= 1
             old[place] = row
@@ -62,7 +58,9 @@ def select_positions(
         new, taken = bounds[t], 0
         while size - held_bounds[t] < slots:
             has_new = new < bounds[t + 1] and strengths[new] != 0 and sizes[new] >= bars[folds[new]]
-            if has_new and (taken == kept or _outranks(new, old[taken], strengths, companies)):
+            if has_new and (
+                taken == kept or _outranks(strengths[new], companies[new], strengths[old[taken]], companies[old[taken]])
+            ):
                 held[size], upcoming[companies[new]], halted_for[companies[new]] = new, next_rows[new], 0
                 new += 1
             elif taken < kept:
@@ -72,13 +70,12 @@ def select_positions(
                 break
             size += 1
         held_bounds[t + 1] = size
-    return held_bounds, held[:size]
+    return held_bounds, held[:size].copy()
 
 
 @kernel
-def _outranks(row: int, other: int, strengths: np.ndarray, companies: np.ndarray) -> bool:
-    mine, theirs = abs(strengths[row]), abs(strengths[other])
-    return bool(mine > theirs or mine == theirs and companies[row] < companies[other])
+def _outranks(strength: float, company: int, other_strength: float, other: int) -> bool:
+    return bool((abs(strength) > abs(other_strength)) | (abs(strength) == abs(other_strength)) & (company < other))
 
 
 @kernel

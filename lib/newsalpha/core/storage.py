@@ -273,7 +273,7 @@ def delete(path: str) -> None:
 
 def delete_folder(path: str) -> None:
     system, inside = filesystem(path)
-    if exists(path):
+    with suppress(FileNotFoundError):
         system.delete_dir(inside)
 
 

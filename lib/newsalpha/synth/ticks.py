@@ -29,7 +29,7 @@ def _day(
 
 
 def write_ticks(folder: Path, world: World) -> None:
-    rng, opens = np.random.default_rng([world.plan.seed, 3]), world.sessions.opens
+    rng = np.random.default_rng([world.plan.seed, 3])
     stories = pd.DataFrame({"day": world.story_session, "company": world.story_company, "time": world.story_time})
     firsts = (
         stories[world.story_is_about & (world.story_session >= world.first_test)].groupby(["day", "company"]).time.min()
