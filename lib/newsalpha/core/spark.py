@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from zipimport import zipimporter
 
 import msgspec
 import pyarrow as pa
@@ -132,7 +133,7 @@ def read(
     tasks = [list(map(source.path, task)) for task in packed]
 
     def run_task(numbers: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        _use_one_thread()
+        _begin_task()
         for path in (path for batch in numbers for task in batch["id"].to_pylist() for path in tasks[task]):
             for rows in read_part(path):
                 yield from rows.cast(schema).to_batches(1024)  # rows hold whole articles
@@ -160,7 +161,7 @@ def run_jobs(
     tasks = pack(jobs, size, spark.defaultParallelism)
 
     def run_task(task: list[Job]) -> list[Result] | InputError:
-        _use_one_thread()
+        _begin_task()
         try:
             with faults_explained():
                 return [function(job) for job in task]
@@ -188,7 +189,7 @@ def write_by_month(
     """
 
     def run_task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        _use_one_thread()
+        _begin_task()
         parts = write(pa.Table.from_batches([batch]) for batch in batches)
         yield pa.record_batch({"parts": [msgspec.json.encode(parts)]})
 
@@ -220,5 +221,10 @@ def task_count(spark: "SparkSession", parts: Sequence[Part], months: int) -> int
     return min(months, waves * slots)
 
 
-def _use_one_thread() -> None:
+def _begin_task() -> None:
     pa.set_cpu_count(1)
+    # Before each task Spark has every importer refresh itself, and each one for pyspark.zip then rereads the archive's
+    # index: a fifth of a second in all. Those that are needed again are made again.
+    for path, importer in list(sys.path_importer_cache.items()):
+        if isinstance(importer, zipimporter):
+            del sys.path_importer_cache[path]
