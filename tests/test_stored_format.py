@@ -6,16 +6,30 @@ import numpy as np
 import pytest
 
 from newsalpha.core.manifest import Place, Published
+from newsalpha.core.parts import digest_of
 from newsalpha.core.schemas import FORMAT_VERSION, SCHEMAS
 from newsalpha.models import load_model
+from newsalpha.settings import Settings
+from newsalpha.stages import STAGES
 from tests.helpers import ROOT
 
 FORMATS = ROOT / "tests" / "formats"
 
 
 def test_a_change_of_schema_comes_with_a_new_format_version():
-    stored = json.loads((FORMATS / str(FORMAT_VERSION) / "schemas.json").read_text())
-    assert {table: " ".join(f"{column.name}:{column.type}" for column in SCHEMAS[table]) for table in stored} == stored
+    files = (FORMATS / str(FORMAT_VERSION)).glob("schemas*.json")
+    stored = {table: columns for path in files for table, columns in json.loads(path.read_text()).items()}
+    assert {table: " ".join(f"{c.name}:{c.type}" for c in schema) for table, schema in SCHEMAS.items()} == stored
+
+
+def test_a_stores_folders_keep_their_names():
+    """They are named by these, so a new key must not show in them at its default."""
+    pinned = json.loads((FORMATS / "1" / "store-names.json").read_text())
+    settings = Settings.model_validate(pinned["study"])
+    now = {
+        stage.name: [digest_of(settings.dump(stage.settings)), list(stage.reads)] for stage in STAGES if stage.shared
+    }
+    assert {name: now[name] for name in pinned["stages"]} == pinned["stages"]
 
 
 def test_a_stage_in_format_1_opens():

@@ -22,7 +22,7 @@ from newsalpha.core import delta, parts, storage
 stage, moment = sys.argv[1:3]
 owner, name = {"writing": (parts.PartWriter, "_flush"), "committing": (delta, "commit"), "moving": (storage, "move")}[moment]
 real, context, now = getattr(owner, name), study.Study.context, []
-study.Study.context = lambda self, one: (now.append(one.name), context(self, one))[1]
+study.Study.context = lambda self, one, known: (now.append(one.name), context(self, one, known))[1]
 setattr(owner, name, lambda *given: (real(*given), now[-1] == stage and os.kill(os.getpid(), 9))[0])
 cli.main(sys.argv[3:])
 """

@@ -14,10 +14,11 @@ from newsalpha.audit.placebos import Placebos
 from newsalpha.audit.time_travel import time_travel
 from newsalpha.core import storage
 from newsalpha.core.lease import lease
+from newsalpha.core.vacuum import AUDIT_SCRATCH
 from newsalpha.core.version import code_version
 from newsalpha.errors import faults_explained
 from newsalpha.report.plain import plain
-from newsalpha.study import AUDIT_SCRATCH, Study
+from newsalpha.study import Study
 
 
 def audit(study: Study, cuts: int, shuffles: int, tell: Callable[[str], None]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import os
 import platform
 import sys
 import tarfile
+import time
 import uuid
 from collections.abc import Iterator
 from importlib import metadata
@@ -19,6 +20,7 @@ from newsalpha.errors import faults_explained
 # What tasks import. Spark brings pyspark itself.
 _NEEDED = "cleanco isal msgspec numba numpy pandas pyarrow pydantic pystemmer python-calamine selectolax tzdata".split()
 _IDLE_FOLDERS = {"..", "tests", "include"}
+_UNUSED_SECONDS = 7 * 86_400
 
 
 def _distributions() -> dict[str, metadata.Distribution]:
@@ -57,4 +59,8 @@ def pack() -> str:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+    path.touch()
+    for other in folder.glob("environment-*.tar"):
+        if time.time() - other.stat().st_mtime > _UNUSED_SECONDS:
+            other.unlink(missing_ok=True)
     return str(path)

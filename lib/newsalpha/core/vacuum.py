@@ -1,20 +1,42 @@
 """Freeing the files that no manifest and no current Delta version names."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
 
 from newsalpha.core import delta, storage
+from newsalpha.core.lease import lease
 from newsalpha.core.manifest import Manifest, Place
+from newsalpha.errors import InputError
+from newsalpha.stages import Stage
 
+AUDIT_SCRATCH = ".audit"
 # Only files that a stage could have written, so that nothing of the user's is ever touched.
 _PART = re.compile(r"\.?(part|\d{4}-\d\d)-[0-9a-f]{8}-[0-9a-f]{12}\.parquet")
 _DRAFT = re.compile(r"\..+\.[0-9a-f]{32}")
 _MODEL = re.compile(r".+-fold\d+\.safetensors")
 
 
-def unused_files(place: Place, tables: Iterable[str], readers: Iterable[Manifest]) -> Iterator[tuple[str, int]]:
+def clean(out: str, places: Mapping[Stage, Place], dry_run: bool) -> dict[str, int]:
+    if not any(storage.exists(storage.join(out, name)) for name in ("manifests", "tables")):
+        raise InputError(f"{out}: there is no output here.")
+    roots = {out, *(place.root for place in places.values() if storage.exists(place.root))}
+    with ExitStack() as held:
+        for root in sorted(roots):
+            held.enter_context(lease(root))
+        readers = [manifest for place in places.values() if (manifest := place.load())]
+        unused = dict(file for stage, place in places.items() for file in _unused(place, stage.writes, readers))
+        unused |= dict(file for root in roots for file in _drafts(root))
+        if not dry_run:
+            storage.delete_folder(storage.join(out, AUDIT_SCRATCH))
+            for path in unused:
+                storage.delete(path)
+    return unused
+
+
+def _unused(place: Place, tables: Iterable[str], readers: list[Manifest]) -> Iterator[tuple[str, int]]:
     """Paths and sizes, among one stage's tables. `readers` may name older versions of them, which are spared too."""
-    manifest, readers = place.load(), list(readers)
+    manifest = place.load()
     for table in tables:
         folder = place.folder(table)
         named = (
@@ -27,7 +49,7 @@ def unused_files(place: Place, tables: Iterable[str], readers: Iterable[Manifest
         yield from _matching(storage.join(place.root, "models"), _MODEL, set(map(storage.base_name, manifest.files)))
 
 
-def drafts(root: str) -> Iterator[tuple[str, int]]:
+def _drafts(root: str) -> Iterator[tuple[str, int]]:
     """What killed runs have left."""
     for folder in (
         root,

@@ -33,7 +33,7 @@ def run(context: Context) -> None:
     fills = fills.reset_index(drop=True).assign(hedge_return=np.nan)
     if settings.hedge:
         hedged = _hedge_returns(context, fills[fills.price_in.notna()], settings.hedge)
-        if hedged.empty and len(found):
+        if hedged.empty and len(found) and as_of is None:
             raise InputError(f"intraday.hedge: the ticks have no price of {settings.hedge} during any trade.")
         fills["hedge_return"] = hedged
     context.write("fills", _table(fills, rule.cost_bps * BPS, rule.hedge_cost_bps * BPS))

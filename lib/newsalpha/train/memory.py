@@ -53,7 +53,8 @@ class Memory(NoMemory):
     def key(self, spec: ModelSpec, fold: Fold) -> str:
         context, last = self._context, max(fold.train[-1], fold.validation[-1])
         return digest_of(
-            context.digest("sessions", *["companies"] * spec.per_sector, without=["models"]),
+            context.digest("sessions", "companies", without=["models", "shortcuts"]),
+            "random_split" in context.settings.shortcuts,  # it moves a search's folds; the others show in the rows
             spec.model_dump(mode="json"),
             spec in context.settings.models,
             [context.input_files[path] for member in (spec, *spec.of) for path in member.files()],

@@ -1,0 +1,175 @@
+"""Where a study's output lives, and the running of what is out of date."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING, Any
+
+from newsalpha.core import storage
+from newsalpha.core.context import Context, Tables
+from newsalpha.core.lease import lease
+from newsalpha.core.manifest import Place, Published
+from newsalpha.core.parts import digest_of
+from newsalpha.core.tasks import Engine
+from newsalpha.errors import InputError, faults_explained
+from newsalpha.progress import Progress
+from newsalpha.settings import Settings
+from newsalpha.settings.models import FILE_PARAMETERS
+from newsalpha.stages import WRITER, Stage, stage_named, stages_of, upstream
+
+if TYPE_CHECKING:
+    from pyspark import SparkContext
+
+_PATH_KEYS = ("path", "pipeline", "lemmatizer", "jar", *FILE_PARAMETERS)
+
+
+class Runner(Tables):
+    def __init__(self, settings: Settings, out: str | os.PathLike[str]) -> None:
+        self.settings = settings
+        self.stages = stages_of(settings)
+        self.out = storage.resolve(os.fspath(out), os.getcwd())
+
+    def source(self, table: str) -> Published:
+        return self._published(self._writer(table))
+
+    def has(self, table: str) -> bool:
+        return any(table in stage.writes for stage in self.stages)
+
+    def is_current(self, table: str) -> bool:
+        """Whether the table follows from the settings and from the earlier tables. Input files are not looked at."""
+        try:
+            for stage in (*upstream(self._writer(table), self.stages), self._writer(table)):
+                self._require_consistent(stage)
+        except InputError:
+            return False
+        return True
+
+    def _stage(self, name: str) -> Stage:
+        for stage in self.stages:
+            if stage.name == name:
+                return stage
+        raise InputError(
+            f"This study has no stage '{name}', since its file has no key `{stage_named(name).only_with}`."
+        )
+
+    def _writer(self, table: str) -> Stage:
+        return self._stage(WRITER[table].name)
+
+    def context(self, stage: Stage, known: dict[str, Published] | None = None) -> Context:
+        """`known` keeps what has been looked up, which on S3 takes a request for each table."""
+        known, names = {} if known is None else known, [earlier.name for earlier in upstream(stage, self.stages)]
+        known.update({name: self._published(self._stage(name)) for name in names if name not in known})
+        published = {name: known[name] for name in names}
+        return Context(
+            stage, self.settings, self._place(stage), published, Engine(self._spark, bool(self.settings.spark))
+        )
+
+    def _run(self, stages: Sequence[Stage], show_progress: bool) -> None:
+        # Under torchrun every process trains, and only the first writes.
+        publishes = os.environ.get("WORLD_SIZE", "1") == "1" or os.environ.get("RANK") == "0"
+        with faults_explained(), ExitStack() as held, Progress(show_progress) as progress:
+            confirmations = [held.enter_context(lease(self.out))] if publishes else []
+            known: dict[str, Published] = {}
+            for stage in stages:
+                place = self._place(stage)
+                for table in stage.writes:
+                    storage.link(Place(self.out, stage.name).folder(table), place.folder(table))
+                context = self.context(stage, known)
+                if place.root != self.out and not context.is_current():
+                    confirmations.append(held.enter_context(lease(place.root)))
+                    context = self.context(stage, known)  # another study may have just published there
+                if context.is_current():
+                    progress.skipped(stage)
+                    continue
+                context.publishes = publishes
+                with progress.running(stage, context):
+                    try:
+                        stage.function()(context)
+                        for confirm in confirmations:
+                            confirm()
+                    except BaseException:
+                        context.discard()
+                        raise
+                    if publishes:
+                        context.publish()
+
+    def _spark(self) -> "SparkContext":
+        from newsalpha.annotate import presets, saved
+        from newsalpha.core import spark
+
+        annotator, options = self.settings.annotator, dict[str, str]()
+        own = {f"spark.{key.removeprefix('spark.')}": value for key, value in self.settings.spark.items()}
+        for more in (
+            storage.spark_options(self.settings.paths(["annotator"])),
+            saved.spark_options(annotator) if annotator else {},
+            own,
+        ):
+            for key, value in more.items():
+                is_list = key in options and key in ("spark.jars", "spark.jars.packages")
+                options[key] = (
+                    f"{options[key]},{value}" if is_list else str(value).lower() if isinstance(value, bool) else value
+                )
+        logs = self.out if storage.is_local(self.out) else tempfile.gettempdir()
+        try:
+            return spark.start(options, os.path.join(logs, "spark.log"))
+        except spark.SparkDidNotStart as error:
+            raise presets.missing_jar() if "johnsnowlabs" in str(error) else error from None
+
+    def _place(self, stage: Stage) -> Place:
+        if not (stage.shared and self.settings.store):
+            return Place(self.out, stage.name)
+        # Named by settings and not by data, so that new files add to the same tables. Ingest is the exception: it is
+        # shared by all studies with the same symbols, whatever their prices or membership.
+        lineage = [
+            self._published(self._writer(table)).manifest.written[table].digest
+            if table in ("symbols", "sessions")
+            else self._place(self._writer(table)).root
+            for table in stage.reads
+        ]
+        name = f"{stage.name}-{digest_of(self.settings.dump(stage.settings), lineage)}"
+        return Place(storage.join(self.settings.store, name), stage.name)
+
+    def _places(self) -> dict[Stage, Place]:
+        places = {}
+        for stage in self.stages:
+            with suppress(InputError):  # its folder in the store is named after tables that do not exist yet
+                places[stage] = self._place(stage)
+        return places
+
+    def _published(self, stage: Stage) -> Published:
+        return published_at(self._place(stage), self.out, stage.name)
+
+    def require_same_settings(self, table: str, ignoring: Sequence[str] = ()) -> None:
+        self._require_same_settings(self._writer(table), ignoring)
+
+    def _require_same_settings(self, stage: Stage, ignoring: Sequence[str] = ()) -> None:
+        manifest = self._published(stage).manifest
+        if manifest.logic_version != stage.version:
+            raise self._out_of_date(stage, "its code has changed")
+        both = manifest.settings, self.settings.with_shortcuts_among(stage.shortcuts).dump(stage.settings)
+        then, now = ({key: _without_paths(value) for key, value in one.items() if key not in ignoring} for one in both)
+        if then != now:
+            raise self._out_of_date(stage, "its settings have changed")
+
+    def _require_consistent(self, stage: Stage) -> None:
+        self._require_same_settings(stage)
+        for table, version in self._published(stage).manifest.read.items():
+            if not self.has(table) or self.source(table).manifest.written[table].digest != version.digest:
+                raise self._out_of_date(stage, "its inputs have changed")
+
+    def _out_of_date(self, stage: Stage, cause: str) -> InputError:
+        return InputError(f"{self.out}: the stage '{stage.name}' is out of date: {cause}. Run it, or `newsalpha run`.")
+
+
+def published_at(place: Place, out: str, stage: str) -> Published:
+    manifest = place.load()
+    if manifest is None or not place.is_whole(manifest):
+        raise InputError(f"{out}: the stage '{stage}' has no output here yet. Run it, or `newsalpha run`.")
+    return Published(place, manifest)
+
+
+def _without_paths(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_paths(inner) for key, inner in value.items() if key not in _PATH_KEYS}
+    return [_without_paths(inner) for inner in value] if isinstance(value, list) else value
