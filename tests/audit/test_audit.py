@@ -77,6 +77,10 @@ def test_a_shortcut_without_an_effect_is_not_blamed(small, tmp_path):
     assert failures(Study.load(study_file(small), tmp_path, {"shortcuts": ["select_on_test", "no_costs"]})) == {}
 
 
+def test_a_study_without_trades_can_be_audited(small, tmp_path):
+    assert failures(Study.load(study_file(small), tmp_path, {"backtest.min_confidence": 1})) == {}
+
+
 def test_no_check_reads_the_shortcuts():
     for name in ("time_travel", "checks", "variants", "placebos"):
         assert "shortcuts" not in (ROOT / "lib" / "newsalpha" / "audit" / f"{name}.py").read_text()

@@ -94,6 +94,11 @@ def test_what_cannot_be_scored_honestly_is_refused(copy, overrides, session, mes
         copy(**overrides).score(session=session)
 
 
+def test_a_day_with_no_news_and_nothing_held_is_an_empty_table(planted, tmp_path):
+    planted.score(session="2020-03-02").to_csv(tmp_path / "held.csv")
+    assert planted.score(session="2020-03-03", positions=tmp_path / "held.csv").shape == (0, 12)
+
+
 def test_a_refit_that_is_due_is_told(copy):
     overrides = {"split.refit_sessions": 20}
     copy(**overrides, as_of="2019-09-10T00:00:00Z").run("train")

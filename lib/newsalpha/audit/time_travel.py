@@ -126,7 +126,7 @@ def _keyed(rows: pd.DataFrame, keys: list[str], values: list[str]) -> pd.DataFra
     key = rows[keys[0]].astype(str)
     for name in keys[1:]:
         key = key + " " + rows[name].astype(str)
-    return rows[["session", *values]].assign(key=key)
+    return rows[["session", *values]].assign(key=key.astype(object))  # pandas cannot merge two empty Arrow columns
 
 
 def _compared(check: str, before: _Results, variant: Variant, day: np.datetime64, instant: int) -> Finding:

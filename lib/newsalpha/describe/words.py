@@ -65,13 +65,16 @@ class Words:
         """The words that occur in most nearly the same documents."""
         single = np.flatnonzero(self._lengths == 1)
         columns, names = sparse.csr_array(self._matrix[:, single]), self._terms[single].tolist()
-        norms = np.sqrt(np.bincount(columns.indices, columns.data**2, len(names)))
-        cosines = (columns[:, [names.index(word) for word in words]].T @ columns).toarray() / norms
+        # Correlations, since by cosine the commonest words would be near to all.
+        count, wanted = columns.shape[0], [names.index(word) for word in words]
+        sums, squares = (np.bincount(columns.indices, columns.data**power, len(names)) for power in (1, 2))
+        covariances = (columns[:, wanted].T @ columns).toarray() - np.outer(sums[wanted], sums) / count
+        likeness = covariances / np.sqrt(np.maximum(squares - sums**2 / count, 1e-12))
         return {
             word: [
                 names[other]
                 for other in np.argsort(-row, kind="stable")[: NEIGHBOURS + 1]
-                if names[other] != word and row[other]
+                if names[other] != word and row[other] > 0
             ][:NEIGHBOURS]
-            for word, row in zip(words, cosines, strict=True)
+            for word, row in zip(words, likeness, strict=True)
         }

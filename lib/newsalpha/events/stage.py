@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from newsalpha.backtest.scores import Scores, days_of, read_scores
 from newsalpha.core.context import Context
-from newsalpha.core.parts import read_parts
+from newsalpha.core.parts import digest_of, read_parts
 from newsalpha.core.schemas import CLASSES
 from newsalpha.events.outcomes import HORIZON, added_value, decay, outcomes_of
 from newsalpha.events.study import EventStudy
@@ -23,6 +23,17 @@ _ROWS = 2000
 
 
 def run(context: Context) -> None:
+    rule = context.settings.backtest  # of which only the bar matters here
+    digest = digest_of(context.digest(*context.stage.reads, without=["backtest"]), rule.share, rule.min_confidence)
+    if context.keep_current({"": digest}):
+        writer = context.outputs.part("event_study", "")
+        writer.write(_study(context))
+        context.add(writer.close(digest))
+    elif context.previous:
+        context.facts.update(context.previous.manifest.facts)
+
+
+def _study(context: Context) -> pa.Table:
     scores, sessions, entry = read_scores(context), context.sessions(), context.settings.entry
     rows, groups = scores.rows, _groups(context, scores)
     prices, numbers = entry_prices(context, entry), sessions.number_of(days_of(scores.rows))
@@ -39,7 +50,6 @@ def run(context: Context) -> None:
         )
         study.add(*returns, numbers[some], is_member[:, some])
         outcomes.append(outcomes_of(*returns))
-    context.write("event_study", pa.Table.from_pandas(study.results(), preserve_index=False))
 
     sectors = with_sectors(keys, context.read("companies"))["sector"].to_pandas()
     known = pd.concat(outcomes, ignore_index=True).assign(session=rows.session, score=rows.score, sector=sectors)
@@ -49,6 +59,7 @@ def run(context: Context) -> None:
         decay=decay(known, context.settings.seed),
         added_value=added_value(known),
     )
+    return pa.Table.from_pandas(study.results(), preserve_index=False)
 
 
 def _groups(context: Context, scores: Scores) -> dict[str, np.ndarray]:

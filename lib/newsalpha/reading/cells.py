@@ -28,6 +28,8 @@ _NUMERIC = (
     "market_excess",
     "mom",
     "score",
+    "weight",
+    "strength",
 )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from newsalpha.core.schemas import CLASSES
+from newsalpha.report.evaluation import class_codes
 
 BINS = 15
 _SHARES = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
@@ -14,7 +15,7 @@ _SHARES = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 
 def calibration(rows: pd.DataFrame) -> dict[str, Any]:
     """Of labelled predictions. Bins hold equally many."""
     probabilities = rows[[f"p_{name}" for name in CLASSES]].to_numpy()
-    truth = np.eye(len(CLASSES))[pd.Categorical(rows.label, CLASSES).codes]
+    truth = np.eye(len(CLASSES))[class_codes(rows.label)]
 
     def reliability(said: np.ndarray, happened: np.ndarray) -> pd.DataFrame:
         places = pd.Series(said).rank(method="min").to_numpy() - 1  # equal probabilities share a bin

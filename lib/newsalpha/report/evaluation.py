@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from newsalpha.core.schemas import CLASSES
 from newsalpha.stats.intervals import LEVEL, Estimate, mean_estimate, rank_correlation
@@ -12,9 +14,13 @@ from newsalpha.stats.intervals import LEVEL, Estimate, mean_estimate, rank_corre
 CONFIDENCES = (0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
+def class_codes(labels: pd.Series) -> np.ndarray:
+    return np.asarray(pc.index_in(pa.array(labels, pa.large_string()), pa.array(CLASSES)))
+
+
 def confusion(labels: pd.Series, predicted: pd.Series) -> np.ndarray:
     """Rows are the true classes."""
-    truth, guess = (pd.Categorical(values, CLASSES).codes for values in (labels, predicted))
+    truth, guess = map(class_codes, (labels, predicted))
     return np.bincount(truth * len(CLASSES) + guess, minlength=len(CLASSES) ** 2).reshape(len(CLASSES), -1)
 
 

@@ -148,7 +148,7 @@ class _Trace:
         )
         for row in rows:
             yield (
-                f"Label: {row['label']}. Its {settings.baseline} value is {row['value']:+.4f} against a threshold of "
+                f"Label: {row['label']}. Its value ({settings.baseline}) is {row['value']:+.4f} against a threshold of "
                 f"{settings.threshold:g}; the forward return is {_percent(row['forward_return'])}."
             )
         if not rows:

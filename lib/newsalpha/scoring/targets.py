@@ -134,6 +134,8 @@ def _ranked(
 ) -> pd.DataFrame:
     today = scores.rows[days_of(scores.rows) == day]
     today = today.assign(is_signal=today.index.isin(scores.signals(rule).index))
+    # As objects, since pandas cannot merge two empty Arrow columns.
+    today, held = (rows.astype({"company": object}) for rows in (today, held))
     table = today[["company", "score", "p_down", "p_up", "is_signal"]].merge(held, "outer", "company")
     table = table.sort_values(
         ["score", "company"], ascending=[False, True], key=lambda c: c.abs() if c.name == "score" else c

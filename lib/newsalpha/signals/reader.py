@@ -49,7 +49,6 @@ def signal_table(
         parser = TimeParser(source.date_order, source.time_format)
         known_at, has_time = known_times(cells, "time", parser, source.timezone, sessions.zone)
         cells.refuse(~has_time, "time", "is not a time.")
-        cells.refuse(np.isinf(cells.numbers("score")), "score", "is not a finite number.")
         times.append(known_at)
     known_at, scores = np.concatenate(times), np.concatenate([cells.numbers("score") for cells in files])
     symbols = pa.concat_arrays([cells.filled("symbol") for cells in files])

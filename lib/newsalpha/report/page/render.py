@@ -15,8 +15,8 @@ from newsalpha.signals import reader
 
 _PATTERNS = {
     "count": ",",
-    "percent": ".1%",
-    "fine_percent": ".2%",
+    "percent": ",.1%",
+    "fine_percent": ",.2%",
     "one": ".1f",
     "two": ".2f",
     "three": ".3f",
