@@ -27,6 +27,7 @@ benchmark: install .venv/installed-for-tests
 	$(BIN)/python -m tests.benchmarks.features
 	$(BIN)/python -m tests.benchmarks.networks
 	$(BIN)/python -m tests.benchmarks.sweep
+	$(BIN)/python -m tests.benchmarks.intraday
 
 .venv/installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv

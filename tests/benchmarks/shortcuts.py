@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.shortcuts FOLDER
 
-To fit two cores, the networks read 100 tokens for 10 epochs, and not 1,000 for 30.
+To fit two cores, the networks read 100 tokens for 8 epochs, and not up to 1,000 for 30, and word2vec takes 2 epochs.
 """
 
 import json
@@ -23,7 +23,9 @@ from tests.helpers import ROOT
 
 def studies(scratch):
     smaller = {
-        f"models.{number}.{key}": value for number in range(3) for key, value in (("max_tokens", 100), ("epochs", 10))
+        f"models.{number}.{key}": value
+        for number in range(3)
+        for key, value in (("max_tokens", 100), ("epochs", 8), ("vector_epochs", 2))
     }
     yield "vienna", Study.load(ROOT / "conf/thesis-vienna.yaml", scratch / "vienna", smaller)
     yield "copenhagen", Study.load(ROOT / "conf/thesis-copenhagen.yaml", scratch / "copenhagen")

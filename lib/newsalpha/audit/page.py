@@ -21,10 +21,14 @@ def ladder_figures(steps: list[dict[str, Any]]) -> Iterator[tuple[str, Figure]]:
             values = [step.get(key) for step in steps]
             trace = bars("", names, values, [RED, *[PALE] * (len(steps) - 2), BLUE])
             trace |= {"x": values, "y": names, "orientation": "h", "texttemplate": f"%{{x:{pattern}}}", "textangle": 0}
-            axes = (
-                {"type": "linear", "showticklabels": False},
-                {"type": "category", "autorange": "reversed", "ticksuffix": " "},
-            )
+            ends = [min(0, *filter(None, values), 0), max(0, *filter(None, values), 0)]
+            room = (ends[1] - ends[0]) / 4  # for the figure beside a short bar
+            scale = {
+                "type": "linear",
+                "showticklabels": False,
+                "range": [ends[0] - room * (ends[0] < 0), ends[1] + room],
+            }
+            axes = scale, {"type": "category", "autorange": "reversed", "ticksuffix": " "}
             yield key, figure(title, [trace], *axes, height=30 + 30 * len(steps))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -37,42 +38,62 @@ def match_file(job: tuple[int, str, int], orders: Orders) -> pd.DataFrame:
     number, path, _ = job
     found: list[pd.DataFrame] = []
     for ticks in stream_part(path, _COLUMNS):
-        span = pc.min_max(ticks["known_at"].cast(pa.int64())).as_py()
-        live = orders.during(span["min"], span["max"])
-        for symbol in ticks["symbol"].unique().to_pylist() if len(live) else ():
-            if len(wanted := live[np.isin(orders.instruments[live], orders.instruments_of.get(symbol, ()))]):
-                found += _match_symbol(ticks.filter(pc.field("symbol") == symbol), orders, wanted)
+        known, symbols = micros(ticks["known_at"]), ticks["symbol"].combine_chunks().dictionary_encode()
+        live = orders.during(known.min(), known.max())
+        names = enumerate(symbols.dictionary.to_pylist())
+        pairs = np.array([(code, one) for code, name in names for one in orders.instruments_of.get(name, ())], int)
+        wanted = pd.DataFrame({"order": live, "instrument": orders.instruments[live]}).merge(
+            pd.DataFrame(pairs.reshape(-1, 2), columns=["symbol", "instrument"])
+        )
+        if len(wanted):
+            found += _match(
+                ticks, symbols.indices.to_numpy(), orders, wanted.order.to_numpy(), wanted.symbol.to_numpy()
+            )
     return best([frame.assign(file=number) for frame in found])
 
 
-def _match_symbol(ticks: pa.Table, orders: Orders, wanted: np.ndarray) -> Iterator[pd.DataFrame]:
-    ticks = ticks.sort_by([("known_at", "ascending"), ("position", "ascending")])
+def _match(
+    ticks: pa.Table, symbols: np.ndarray, orders: Orders, wanted: np.ndarray, wanted_symbols: np.ndarray
+) -> Iterator[pd.DataFrame]:
     known, starts = micros(ticks["known_at"]), micros(pc.coalesce(ticks["starts_at"], ticks["known_at"]))
     price, opening, bid, ask, position = (ticks[name].to_numpy() for name in _COLUMNS[3:])
+    # Ticks nearly always come in order of time, and small integers sort fastest.
+    by_time = np.argsort(known, kind="stable")
+    order = by_time[np.argsort(symbols[by_time].astype(np.min_scalar_type(symbols.max())), kind="stable")]
     # A bar is entered at its open. Its close will do only if all of the bar came after the order.
-    has_open = ~np.isnan(opening) & (starts < known)
+    has_open, lengths, buys = ~np.isnan(opening) & (starts < known), known - starts, orders.buys[wanted]
     traded = np.where(has_open, opening, price), np.where(has_open, starts, known), price
-    buyers, sellers = wanted[orders.buys[wanted]], wanted[~orders.buys[wanted]]
-    series = ((0, wanted, *traded), (1, buyers, ask, known, bid), (1, sellers, bid, known, ask))
-    for length in np.unique(known - starts):
-        for is_quote, some, entry_prices, entry_times, exit_prices in series:
-            entries, exits = (
-                np.flatnonzero((known - starts == length) & ~np.isnan(p)) for p in (entry_prices, exit_prices)
-            )
-            first, opens, end = orders.starts[some], orders.opens[some], orders.ends[some]
-            after = np.searchsorted(starts[entries], first)
-            legs = (
-                (ENTRY, entries, after, entry_prices, entry_times, first),
-                (BEFORE, entries, after - 1, entry_prices, entry_times, opens),
-                (EXIT, exits, np.searchsorted(known[exits], end, side="right") - 1, exit_prices, known, first),
-            )
-            for leg, rows, places, prices, times, earliest in legs:
-                holds = np.flatnonzero((places >= 0) & (places < len(rows)))
-                at = rows[places[holds]]
+    series = ((0, slice(None), *traded), (1, buys, ask, known, bid), (1, ~buys, bid, known, ask))
+    for length, (is_quote, among, entry_prices, entry_times, exit_prices) in product(pd.unique(lengths), series):
+        some, codes = wanted[among], wanted_symbols[among]
+        first, end = orders.starts[some], orders.ends[some]
+        legs = (
+            (entry_prices, entry_times, starts, first, ((ENTRY, 0, first), (BEFORE, -1, orders.opens[some]))),
+            (exit_prices, known, known, end + 1, ((EXIT, -1, first),)),
+        )
+        for prices, times, sought, targets, steps in legs:
+            if not (is_usable := (lengths == length) & ~np.isnan(prices)).any():
+                continue
+            rows = order[is_usable[order]]
+            bounds = np.append(0, np.cumsum(np.bincount(symbols[is_usable], minlength=symbols.max() + 1)))
+            following = _first_from(sought, rows, bounds[codes], bounds[codes + 1], targets)
+            for leg, step, earliest in steps:
+                holds = np.flatnonzero((following + step >= bounds[codes]) & (following + step < bounds[codes + 1]))
+                at = rows[following[holds] + step]
                 inside = (times[at] >= earliest[holds]) & (times[at] <= end[holds])
-                if len(at := at[inside]):
-                    keys = dict(zip(_KEYS, (some[holds[inside]], is_quote, length, leg), strict=True))
-                    yield pd.DataFrame(keys | {"time": times[at], "position": position[at], "price": prices[at]})
+                keys, at = dict(zip(_KEYS, (some[holds[inside]], is_quote, length, leg), strict=True)), at[inside]
+                yield pd.DataFrame(keys | {"time": times[at], "position": position[at], "price": prices[at]})
+
+
+def _first_from(
+    times: np.ndarray, rows: np.ndarray, lows: np.ndarray, highs: np.ndarray, targets: np.ndarray
+) -> np.ndarray:
+    """A binary search for each target at once, in its own stretch of `rows`: the first place that is not earlier."""
+    while (is_open := lows < highs).any():
+        middles = (lows + highs) // 2
+        is_early = times[rows[np.minimum(middles, len(rows) - 1)]] < targets
+        lows, highs = np.where(is_open & is_early, middles + 1, lows), np.where(is_open & ~is_early, middles, highs)
+    return lows
 
 
 def best(matches: Sequence[pd.DataFrame]) -> pd.DataFrame:

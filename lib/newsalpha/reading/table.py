@@ -228,4 +228,6 @@ def _as_text(values: pa.Array) -> pa.Array:
         values = pc.binary_join(values.cast(pa.list_(pa.string())), ",")
     elif pa.types.is_timestamp(values.type):
         values = values.cast(pa.timestamp("us", values.type.tz), safe=False)
+        if values.type.tz == "UTC":  # Arrow writes a time with a zone ten times as slowly as one without
+            values = pc.binary_join_element_wise(values.view(pa.timestamp("us")).cast(pa.string()), "Z", "")
     return values.cast(pa.string()).fill_null("")

@@ -93,6 +93,7 @@ def is_date(text: str) -> bool:
 def _parse_iso(cells: pa.Array) -> Stamps | None:
     for zone, offset in ((None, NO_ZONE), ("UTC", 0)):
         try:
+            cells[:1].cast(pa.timestamp("us", tz=zone))  # Arrow goes on after a bad cell, and each one is slow
             wall = micros(cells.cast(pa.timestamp("us", tz=zone)))
         except pa.ArrowInvalid:
             continue
