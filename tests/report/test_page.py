@@ -7,7 +7,7 @@ import pytest
 from newsalpha import Study
 from newsalpha.report.page.render import render_report
 from newsalpha.report.verdict import verdict
-from tests.helpers import study_file
+from tests.helpers import archive_text, item, sessions_between, signal_study, small_study, study_file
 
 
 class Page(HTMLParser):
@@ -81,3 +81,18 @@ def test_a_test_period_whose_prices_are_still_to_come(planted, tmp_path):
         0,
     )
     assert summary["backtest"]["signals_without_price"] == summary["backtest"]["signals"] > 0
+
+
+@pytest.mark.parametrize("words", ["", "wins"], ids=["no word", "one word"])
+def test_a_corpus_with_next_to_no_words_gets_a_report(tmp_path, words):
+    items = [item(f"{day}T15:00", f"Acme {words}") for day in sessions_between("2019-01-03", "2019-04-25")]
+    study = small_study(tmp_path, {"archive/1.gz": archive_text(items)}, split={"test_from": "2019-04-01"}).run()
+    assert [row["term"] for row in study.summary()["words"]["up"]] == words.split()
+    assert study.run(until="describe").summary()["corpus"]["length"]["longest"] == len(words.split())
+
+
+def test_signals_that_are_all_zero_get_a_report(tmp_path):
+    study = signal_study(
+        tmp_path, [f"{day} 10:00,ACME.O,0" for day in sessions_between("2019-01-03", "2019-04-25")]
+    ).run()
+    assert (study.summary()["backtest"]["trades"], study.summary()["evaluation"]["forward_ic"]) == (0, None)

@@ -5,8 +5,6 @@ from dataclasses import asdict
 from itertools import chain
 from typing import Any
 
-import msgspec
-
 from newsalpha.audit.checks import checks
 from newsalpha.audit.ladder import ladder
 from newsalpha.audit.page import render_audit
@@ -17,7 +15,7 @@ from newsalpha.core.lease import lease
 from newsalpha.core.vacuum import AUDIT_SCRATCH
 from newsalpha.core.version import code_version
 from newsalpha.errors import faults_explained
-from newsalpha.report.plain import plain
+from newsalpha.report.plain import plain, to_json
 from newsalpha.study import Study
 
 
@@ -49,8 +47,6 @@ def audit(study: Study, cuts: int, shuffles: int, tell: Callable[[str], None]) -
             "placebos": plain(placebos.distributions),
             "ladder": plain(steps),
         }
-        storage.write_atomically(
-            storage.join(study.out, "audit.json"), msgspec.json.format(msgspec.json.encode(result), indent=1)
-        )
+        storage.write_atomically(storage.join(study.out, "audit.json"), to_json(result))
         storage.write_atomically(storage.join(study.out, "audit.html"), render_audit(result).encode())
     return result

@@ -107,8 +107,8 @@ def object_store(folder: str) -> Any:
 
 def public_environment() -> dict[str, str]:
     """Where S3 is, for executors. Credentials are never passed on: Spark shows its options in logs and pages."""
-    endpoint = _s3_endpoint()
-    return {"AWS_REGION": _s3_region()} | ({"AWS_ENDPOINT_URL": endpoint} if endpoint else {})
+    given = {name: os.environ.get(name) for name in ("AWS_REGION", "AWS_DEFAULT_REGION")}
+    return {name: value for name, value in (given | {"AWS_ENDPOINT_URL": _s3_endpoint()}).items() if value}
 
 
 def spark_options(paths: Iterable[str]) -> dict[str, str]:

@@ -72,7 +72,10 @@ class Drivers:
         }
         copies = rows.drop_columns(list(changed)).take(np.repeat(np.arange(len(rows)), len(words) + 1))
         table = pa.table(dict(zip(copies.column_names, copies.columns, strict=True)) | changed)
-        down, _, up = class_probabilities(model, Corpus.of(table)).T
+        try:
+            down, _, up = class_probabilities(model, Corpus.of(table)).T
+        except InputError:  # its encoder is not on this machine
+            return None
         scores = (up - down).reshape(len(rows), -1).mean(axis=0)
         effects = sorted(zip(words, (scores[0] - scores[1:]).tolist(), strict=True), key=lambda pair: -abs(pair[1]))
         return [(word, effect) for word, effect in effects[:SHOWN] if abs(effect) > 1e-9]

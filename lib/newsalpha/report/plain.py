@@ -1,5 +1,6 @@
 """From arrays and frames to what JSON can hold."""
 
+import json
 import math
 from datetime import date, datetime
 from typing import Any
@@ -28,3 +29,8 @@ def plain(value: Any) -> Any:
     if isinstance(value, date):
         return value.isoformat() if isinstance(value, datetime) and value.tzinfo else str(value)[:10]
     return plain(value.item()) if isinstance(value, np.generic) else value
+
+
+def to_json(value: Any) -> bytes:
+    """In ASCII, so that it reads the same in any locale."""
+    return json.dumps(value, indent=1, allow_nan=False).encode()
