@@ -20,6 +20,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"max_content_width": 120},
 )
 
 StudyFile = Annotated[str, typer.Argument(metavar="STUDY.yaml", help="The study file.")]

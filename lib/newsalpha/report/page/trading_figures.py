@@ -168,7 +168,15 @@ def _events(events: dict[str, Any]) -> Figures:
             axis = {"title": "sessions from the news; day 1 is the first that can be earned"}
             yield (
                 f"events_{kind}",
-                figure(f"Cumulative abnormal return by {title}", traces, axis, FINE_PERCENT, 320, showlegend=True),
+                figure(
+                    f"Cumulative abnormal return by {title}",
+                    traces,
+                    axis,
+                    FINE_PERCENT,
+                    320,
+                    showlegend=True,
+                    legend={},
+                ),
             )
 
 
