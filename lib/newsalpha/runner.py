@@ -15,6 +15,7 @@ from newsalpha.core.tasks import Engine
 from newsalpha.errors import InputError, faults_explained
 from newsalpha.progress import Progress
 from newsalpha.settings import Settings
+from newsalpha.settings.changes import differences
 from newsalpha.settings.models import FILE_PARAMETERS
 from newsalpha.stages import WRITER, Stage, stage_named, stages_of, upstream
 
@@ -36,14 +37,10 @@ class Runner(Tables):
     def has(self, table: str) -> bool:
         return any(table in stage.writes for stage in self.stages)
 
-    def is_current(self, table: str) -> bool:
-        """Whether the table follows from the settings and from the earlier tables. Input files are not looked at."""
-        try:
-            for stage in (*upstream(self._writer(table), self.stages), self._writer(table)):
-                self._require_consistent(stage)
-        except InputError:
-            return False
-        return True
+    def require_current(self, table: str) -> None:
+        """That the table follows from the settings and from the earlier tables. Input files are not looked at."""
+        for stage in (*upstream(self._writer(table), self.stages), self._writer(table)):
+            self._require_consistent(stage)
 
     def _stage(self, name: str) -> Stage:
         for stage in self.stages:
@@ -150,7 +147,8 @@ class Runner(Tables):
         both = manifest.settings, self.settings.with_shortcuts_among(stage.shortcuts).dump(stage.settings)
         then, now = ({key: _without_paths(value) for key, value in one.items() if key not in ignoring} for one in both)
         if then != now:
-            raise self._out_of_date(stage, "its settings have changed")
+            named = (f" ({key} was {old} and is {new})" for key, (old, new) in differences(then, now).items())
+            raise self._out_of_date(stage, f"its settings have changed{next(named, '')}")
 
     def _require_consistent(self, stage: Stage) -> None:
         self._require_same_settings(stage)

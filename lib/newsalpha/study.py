@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from newsalpha.core import storage
+from newsalpha.core.lease import lease
 from newsalpha.core.manifest import Place
 from newsalpha.errors import InputError, did_you_mean, faults_explained
 from newsalpha.progress import Progress
@@ -67,9 +68,15 @@ class Study(Runner):
 
     def sweep(self, **grid: Any) -> "pd.DataFrame":
         """Backtest each combination of these values of the keys under `sweep`, such as `hold=[1, 2, 3]`."""
+        from newsalpha.backtest.stage import sweep_beside
+
         given = {key: values if isinstance(values, str | int | float) else list(values) for key, values in grid.items()}
-        swept = Study(self.settings.model_copy(update={"sweep": checked(Sweep, given, "sweep")}), self.out)
-        return swept.run("backtest").table("sweep")
+        values = checked(Sweep, given, "sweep")
+        self.run("backtest")
+        with faults_explained(), lease(self.out):
+            self.require_current("sweep")
+            frame: pd.DataFrame = sweep_beside(self.context(self._writer("sweep")), values).to_pandas()
+        return frame
 
     def score(
         self,

@@ -147,15 +147,18 @@ def test_a_users_estimator_that_reads_the_answers_is_caught_by_the_placebo(small
 
 
 @pytest.mark.parametrize(
-    ("shift", "expected"), [(0, []), (-1, ["Too good a signal"])], ids=["its own day's return", "the next day's"]
+    ("shift", "sign", "expected"),
+    [(0, 1, []), (-1, 1, ["Too good a signal"]), (-1, -1, ["Too good a signal"])],
+    ids=["its own day's return", "the next day's", "the next day's, reversed"],
 )
-def test_a_users_signal_that_knows_the_next_return_is_caught(small, tmp_path, shift, expected):
+def test_a_users_signal_that_knows_the_next_return_is_caught(small, tmp_path, shift, sign, expected):
     path = inputs_copy(small, tmp_path / "inputs")
     returns = (
         small.table("prices")
         .pivot(index="session", columns="company", values="close")
         .pct_change()
         .shift(shift)
+        .mul(sign)
         .stack()
         .rename("score")
         .reset_index()

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from newsalpha import InputError, Study
+from newsalpha import InputError, Study, compare
 from tests.helpers import ROOT, day, needs_data, rows, sessions_between, signal_study
 
 DAYS = sessions_between("2019-01-02", "2019-04-30")
@@ -104,6 +104,28 @@ def test_every_rule_tried_in_a_folder_counts_as_a_trial_but_new_data_and_costs_d
     assert trials() == trials(**{"backtest.cost_bps": 9}) == trials(as_of="2019-12-01T00:00:00Z") == 6 * 4
     assert len(copy().sweep(hold=range(7, 10), cost_bps=[1, 2])) == 6
     assert trials() == 6 * 4 + 3
+
+
+@pytest.mark.parametrize(
+    "trial",
+    [lambda copy: copy().sweep(hold=7), lambda copy: copy(sweep={"hold": 7}).run_stage("backtest")],
+    ids=["a sweep from Python", "a stage with other settings"],
+)
+def test_a_trial_between_two_equal_runs_reaches_the_report(copy, trial):
+    before = copy().run().summary()["backtest"]["deflated_sharpe"]["backtests"]
+    trial(copy)
+    assert copy().run().summary()["backtest"]["deflated_sharpe"]["backtests"] == before + 1
+
+
+def test_a_sweep_from_python_leaves_the_study_as_it_was(copy):
+    study = copy().run()
+    held, stored = study.table("positions").iloc[0], study.table("sweep")
+    swept = study.sweep(hold=[2, 3], cost_bps=5)
+    same_rules = stored.query("share == 0.3 and hold in (2, 3) and cost_bps == 5").reset_index(drop=True)
+    pd.testing.assert_frame_equal(swept, same_rules)
+    pd.testing.assert_frame_equal(study.table("sweep"), stored)
+    assert "of capital from the close" in study.explain(held.company, held.session)
+    assert compare(study, study)["settings"] == {}
 
 
 def test_a_sweep_refuses_what_it_cannot_do(copy):

@@ -37,10 +37,15 @@ def test_explain_says_why_a_story_was_dropped_and_how_far_the_study_has_run(tmp_
         "shut on 2019-03-10",
         "Stories: 2, of which 1 kept",
         "other_language: it is in another language",
-        "'train' is not up to date",
+        "No predictions: the stage 'features' has no output here yet",
     ):
         assert expected in text
     assert "\x1b" not in text
+
+
+def test_explain_names_the_setting_that_the_run_had_otherwise(copy):
+    text = copy(**{"backtest.cost_bps": 7}).explain("C0001", "2019-12-02")
+    assert "backtest.cost_bps was 5.0 and is 7.0" in text
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ class Placebos:
             detail = f"its rank correlation with the next session's return is {value:+.2f}"
             fault = (
                 f"{detail}: it seems to know that return."
-                if value > TOO_GOOD and (low is None or low > TOO_GOOD / 2)
+                if abs(value) > TOO_GOOD and (low is None or abs(value) - (value - low) > TOO_GOOD / 2)
                 else None
             )
             yield Finding.of("Too good a signal", fault, f"{detail}, which could be had honestly.")

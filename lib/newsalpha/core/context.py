@@ -66,7 +66,8 @@ class Context(Tables):
         self.facts: dict[str, Any] = {}
         self.declared = settings.dump(stage.settings)
         self.input_files = {pattern: storage.find(pattern) for pattern in settings.paths(stage.settings)}
-        earlier_runs = [published.manifest.fingerprint for published in upstream.values() if stage.reads_facts]
+        # Not their fingerprints: a run can end in the same tables with other facts, such as a longer ledger of trials.
+        earlier_runs = [published.manifest for published in upstream.values() if stage.reads_facts]
         self.fingerprint = digest_of(self.digest(*stage.reads, without=()), self.input_files, earlier_runs)
         self.last_manifest = last = place.load()
         self.previous = Published(place, last) if last and place.is_whole(last) else None

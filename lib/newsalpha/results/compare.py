@@ -13,6 +13,7 @@ from newsalpha.core.manifest import Place, Published
 from newsalpha.errors import InputError
 from newsalpha.report.performance import benchmark
 from newsalpha.report.plain import plain
+from newsalpha.settings.changes import differences
 from newsalpha.stats.intervals import LEAST_DAYS, mean_estimate
 from newsalpha.stats.ratios import ratios
 from newsalpha.stats.regression import newey_west
@@ -38,17 +39,9 @@ class _Run:
         return Published(place, manifest).read(table).to_pandas(date_as_object=False)
 
 
-def _flattened(value: Any, key: str = "") -> dict[str, Any]:
-    if isinstance(value, dict) or isinstance(value, list) and any(isinstance(inner, dict) for inner in value):
-        pairs = value.items() if isinstance(value, dict) else enumerate(value)
-        return {name: leaf for step, inner in pairs for name, leaf in _flattened(inner, f"{key}.{step}").items()}
-    return {key[1:]: value}
-
-
 def compare(first: "str | os.PathLike[str] | Study", second: "str | os.PathLike[str] | Study") -> dict[str, Any]:
     """Each test is of B less A."""
     a, b = _Run(first), _Run(second)
-    ours, theirs = (_flattened(run.summary["settings"]) for run in (a, b))
     days = a.returns.index.intersection(b.returns.index)
     if days.empty:
         raise InputError(f"{a.out} and {b.out} have no session in common, so there is nothing to pair.")
@@ -65,9 +58,7 @@ def compare(first: "str | os.PathLike[str] | Study", second: "str | os.PathLike[
         tests[name] = means | {"interval": [interval["low"], interval["high"]], "t": t, "p": 2 * special.ndtr(-abs(t))}
     found = {
         "runs": [a.out, b.out],
-        "settings": {
-            key: [ours.get(key), theirs.get(key)] for key in ours | theirs if ours.get(key) != theirs.get(key)
-        },
+        "settings": differences(a.summary["settings"], b.summary["settings"]),
         "sessions": len(days),
         "from": days[0],
         "to": days[-1],

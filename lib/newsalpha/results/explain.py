@@ -18,7 +18,6 @@ from newsalpha.errors import InputError, did_you_mean
 from newsalpha.market.identifiers import Identifiers
 from newsalpha.market.membership import member_spells
 from newsalpha.report.drivers import Drivers, rows_of
-from newsalpha.stages import WRITER
 
 if TYPE_CHECKING:
     from newsalpha.study import Study
@@ -38,12 +37,14 @@ def explain(study: "Study", symbol: str, day: date) -> Iterator[str]:
     }
     lines = list(trace.heading())
     for table, section in sections.items():
-        if study.has(table):
-            lines += (
-                ["", *section()]
-                if study.is_current(table)
-                else ["", f"The stage '{WRITER[table].name}' is not up to date."]
-            )
+        if not study.has(table):
+            continue
+        try:
+            study.require_current(table)
+        except InputError as error:
+            lines += ["", f"No {table}: {str(error).removeprefix(f'{study.out}: ')}"]
+        else:
+            lines += ["", *section()]
     # A story must not steer the terminal.
     return (re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", line) for line in lines)
 
