@@ -50,7 +50,10 @@ def test_every_plot_is_drawn_offline_and_nothing_overflows(planted, visit, width
         == []
     )
     assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert page.locator(".cloud.up span:visible").count() > 80
+    for side in ("up", "down"):
+        shown = page.locator(f".cloud.{side} span:visible").all_inner_texts()
+        heaviest = sorted(planted.summary()["words"][side], key=lambda row: -row["weight"])[:40]
+        assert {row["term"] for row in heaviest} <= set(shown)
 
 
 def test_html_in_headlines_categories_and_sectors_stays_text(planted, visit, tmp_path):

@@ -1,5 +1,7 @@
 """The report's further figures, each against a plain version of it."""
 
+from pathlib import Path
+
 import empyrical
 import numpy as np
 import pandas as pd
@@ -118,3 +120,10 @@ def test_the_summary_names_the_code_and_the_delta_versions(planted):
     made = planted.summary()["provenance"]
     assert made["backtest"]["read"]["predictions"]["version"] == made["train"]["written"]["predictions"]["version"] == 0
     assert len({stage["code_version"] for stage in made.values()}) == 1
+
+
+def test_trades_are_shown_by_symbol_and_not_by_identifier(planted):
+    listed, found = planted.table("companies"), planted.summary()["backtest"]
+    rows = [*found["best_trades"], *found["worst_trades"], *found["by_company"]]
+    assert {(row["company"], row["symbol"]) for row in rows} <= set(zip(listed.company, listed.symbol, strict=True))
+    assert f">{rows[0]['symbol']} <" in Path(planted.report_path).read_text(encoding="utf-8")

@@ -142,7 +142,11 @@ class Identifiers:
 
 
 def with_sectors(rows: pa.Table, companies: pa.Table) -> pa.Table:
-    """Add each row's sector, as the companies file has it for the row's company and session."""
+    return rows.append_column("sector", as_listed(rows["company"], rows["session"].to_numpy(), companies)["sector"])
+
+
+def as_listed(names: pa.ChunkedArray | pa.Array, days: np.ndarray, companies: pa.Table) -> pa.Table:
+    """The symbol and sector that the companies file has for each company on its day."""
     identifiers = Identifiers(companies)
-    listings = identifiers.listing_of_company(identifiers.numbers(rows["company"]), rows["session"].to_numpy())
-    return rows.append_column("sector", companies["sector"].take(pa.array(listings, mask=listings < 0)))
+    listings = identifiers.listing_of_company(identifiers.numbers(names), days)
+    return companies.select(["symbol", "sector"]).take(pa.array(listings, mask=listings < 0))

@@ -12,7 +12,9 @@ _TRADE = ["company", "entered_on"]
 
 
 def attribution(profits: pd.DataFrame, trades: pd.DataFrame, returns: pd.DataFrame, seed: int) -> dict[str, Any]:
+    """`trades` come in order of entry, and have their `symbol` of that day."""
     each = profits.groupby(_TRADE).agg(profit=("profit", "sum"), signalled_on=("signalled_on", "first"))
+    symbols = trades.groupby("company").symbol.last()
     trades = trades.join(each, _TRADE).sort_values("profit", ascending=False, kind="stable")
     removed = profits.merge(trades[_TRADE].head(SHOWN))
     earned_on = np.minimum(np.searchsorted(returns.session, removed.session) + 1, len(returns) - 1)
@@ -23,7 +25,7 @@ def attribution(profits: pd.DataFrame, trades: pd.DataFrame, returns: pd.DataFra
         "hit_rate": (trades.profit > 0).mean(),
         "total_profit": trades.profit.sum(),
         "by_side": trades.groupby("side").profit.sum().to_dict(),
-        "by_company": companies.reset_index(),
+        "by_company": companies.join(symbols).reset_index(),
         "by_month": months.to_dict(),
         "without_best_five": figures(without, returns, seed),
         "best_trades": trades.head(SHOWN).to_dict("records"),

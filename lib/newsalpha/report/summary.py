@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 import pandas as pd
+import pyarrow as pa
 
 from newsalpha import __version__
 from newsalpha.backtest.scores import days_of
@@ -12,7 +13,7 @@ from newsalpha.core.context import Context
 from newsalpha.core.schemas import CLASSES
 from newsalpha.core.version import code_version
 from newsalpha.labels.measures import factor_models
-from newsalpha.market.identifiers import with_sectors
+from newsalpha.market.identifiers import as_listed, with_sectors
 from newsalpha.report import performance
 from newsalpha.report.attribution import allocation, attribution
 from newsalpha.report.calibration import calibration, precision_by_share
@@ -129,6 +130,8 @@ def _backtest(context: Context, model_trials: int) -> dict[str, Any]:
     models = factor_models(context.read("factors"), len(sessions), wanted)
     factors = {name: values[sessions.number_of(days_of(returns))] for name, values in models.items()}
     positions = with_sectors(context.read("positions"), context.read("companies")).to_pandas(date_as_object=False)
+    listed = as_listed(pa.array(trades.company, pa.string()), days_of(trades, "entered_on"), context.read("companies"))
+    trades = trades.assign(symbol=listed["symbol"].to_pandas().fillna(trades.company))
     found |= performance.beside(_frame(context, "portfolios"), returns, seed) | {
         "break_even_bps": facts["cost_bps"] + found["net"]["alpha_bps"] / returns.traded.mean(),
         "regressions": performance.regressions(returns, factors, manifest.settings["backtest"]["hold"]),

@@ -15,11 +15,11 @@ from newsalpha.signals import reader
 
 _PATTERNS = {
     "count": ",",
-    "percent": ",.1%",
-    "fine_percent": ",.2%",
-    "one": ".1f",
-    "two": ".2f",
-    "three": ".3f",
+    "percent": "z,.1%",
+    "fine_percent": "z,.2%",
+    "one": "z.1f",
+    "two": "z.2f",
+    "three": "z.3f",
     "short": "g",
 }
 

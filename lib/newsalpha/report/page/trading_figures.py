@@ -105,7 +105,9 @@ def _by_part(backtest: dict[str, Any]) -> Figures:
     )
     companies = backtest["by_company"]
     companies = companies[:_COMPANIES_SHOWN] + companies[_COMPANIES_SHOWN:][-_COMPANIES_SHOWN:]
-    traces = [bars("", column(companies, "company"), column(companies, "profit"), by_sign(column(companies, "profit")))]
+    symbols, profits = column(companies, "symbol"), column(companies, "profit")
+    names = symbols if len(set(symbols)) == len(symbols) else column(companies, "company")  # a symbol can be reused
+    traces = [bars("", names, profits, by_sign(profits))]
     yield "companies", figure("Net profit of the best and worst companies", traces, {"dtick": 1}, FINE_PERCENT)
     if sectors := backtest["allocation"]["sectors"][:40]:
         traces = [
