@@ -20,7 +20,6 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"max_content_width": 120},
 )
 
 StudyFile = Annotated[str, typer.Argument(metavar="STUDY.yaml", help="The study file.")]
@@ -72,7 +71,7 @@ def score(
     to: Annotated[str | None, typer.Option(metavar="DIR", help="Write DIR/SESSION.csv, and print its path.")] = None,
     trust: Annotated[list[str] | None, typer.Option(metavar="TYPE", help="A type of your own estimator.")] = None,
 ) -> None:
-    """Print ranked signals and target positions as CSV, without starting Spark."""
+    """Print ranked signals and target positions as CSV. No JVM starts."""
     import pyarrow as pa
 
     from newsalpha.core import storage
@@ -102,7 +101,7 @@ def explain(
     out: Out = None,
     assignments: Set = None,
 ) -> None:
-    """Trace a company's session: its stories, prices, label, score and position."""
+    """Trace a company's session, from its stories to its position."""
     typer.echo(_load(study, out, assignments).explain(symbol, day))
 
 
@@ -111,7 +110,7 @@ def compare(
     first: Annotated[str, typer.Argument(metavar="A", help="An output folder, or a study file.")],
     second: Annotated[str, typer.Argument(metavar="B", help="Another.")],
 ) -> None:
-    """Show two runs' differing settings, and test the difference of their returns."""
+    """Show how two runs' settings differ, and test their returns."""
     from newsalpha.results import compare
 
     typer.echo("\n".join(compare.comparison_lines(compare.compare(first, second))))
@@ -183,7 +182,7 @@ def submit(
 
 @app.command()
 def pack() -> None:
-    """Build the archive of this package and its libraries for executors, and print its path."""
+    """Pack this package and its libraries for executors. Prints the archive's path."""
     from newsalpha.cluster import environment
 
     typer.echo(environment.pack())

@@ -33,7 +33,7 @@ _SCORES, _MARKET = ("predictions", "signals"), ("sessions", "companies", "prices
 STAGES = (
     Stage(
         "market",
-        "Read companies, membership, prices, index levels and rates.",
+        "Read companies, members, prices, the index and rates.",
         settings=("exchange", "companies", "membership", "prices", "index", "rates", "factors", "as_of", "shortcuts"),
         reads=(),
         writes=(
@@ -109,7 +109,7 @@ STAGES = (
     ),
     Stage(
         "annotate",
-        "Run Spark NLP, or any Spark ML pipeline, on the documents.",
+        "Run Spark NLP or a Spark ML pipeline on the documents.",
         settings=("annotator",),
         reads=("documents",),
         writes=("annotations",),
@@ -152,7 +152,7 @@ STAGES = (
     ),
     Stage(
         "backtest",
-        "Trade the scores day by day, with costs, and sweep the rule.",
+        "Trade the scores day by day, and sweep the rule.",
         settings=("backtest", "sweep", "entry", "shortcuts"),
         reads=(*_SCORES, *_MARKET, "membership", "market_values", "factors"),
         writes=("positions", "trades", "returns", "profits", "portfolios", "sweep"),
@@ -181,7 +181,7 @@ STAGES = (
     ),
     Stage(
         "describe",
-        "Count the corpus, and find the words that go with up and down.",
+        "Count the corpus, and the words of up and down.",
         settings=("labels",),
         reads=("sessions", "companies", "mentions", "documents", "features", "predictions"),
         writes=("corpus", "words"),

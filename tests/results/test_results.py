@@ -43,6 +43,12 @@ def test_explain_says_why_a_story_was_dropped_and_how_far_the_study_has_run(tmp_
     assert "\x1b" not in text
 
 
+@pytest.mark.parametrize("day", ["1950-01-02", "2099-01-02"])
+def test_explain_refuses_a_day_outside_the_calendar(planted, day):
+    with pytest.raises(InputError, match="outside the calendar"):
+        planted.explain("C0001", day)
+
+
 def test_explain_names_the_setting_that_the_run_had_otherwise(copy):
     text = copy(**{"backtest.cost_bps": 7}).explain("C0001", "2019-12-02")
     assert "backtest.cost_bps was 5.0 and is 7.0" in text

@@ -56,7 +56,10 @@ def _percent(value: float | None) -> str:
 class _Trace:
     def __init__(self, study: "Study", symbol: str, day: date) -> None:
         self.study, self.sessions, self.asked = study, study.sessions(), day
-        self.number = int(np.clip(self.sessions.on_or_after(np.datetime64(day)), 1, len(self.sessions) - 2))
+        first, last = self.sessions.days[[1, -2]].tolist()
+        if not first <= day <= last:
+            raise InputError(f"{day} lies outside the calendar, which runs from {first} to {last}.")
+        self.number = int(self.sessions.on_or_after(np.datetime64(day)))
         self.days = self.sessions.days[[self.number]]
         self.day: date = self.days[0].item()
         self.identifiers = identifiers = Identifiers(study.read("companies"))
