@@ -16,7 +16,8 @@ from newsalpha.synth.write import write_world
 
 def seconds(plan):
     with tempfile.TemporaryDirectory() as folder:
-        study = Study.load(write_world(Path(folder), World(plan)), overrides={"novelty": True})
+        on_spark = {"novelty": True, "spark": {"master": "local[*]"}}
+        study = Study.load(write_world(Path(folder), World(plan)), overrides=on_spark)
         for stage in study.stages:
             started = time.perf_counter()
             study.run_stage(stage.name)
