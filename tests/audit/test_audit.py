@@ -171,6 +171,20 @@ def test_a_users_signal_that_knows_the_next_return_is_caught(small, tmp_path, sh
     assert list(failures(Study.load(path))) == expected
 
 
+def test_a_few_lucky_signals_are_no_look_ahead(tmp_path):
+    study = signal_study(tmp_path, ["2019-03-12 10:00,ACME.O,0.9", "2019-03-12 10:00,WIDG.N,0.5"])
+    assert failures(study) == {}
+    assert "1.00, which could be had honestly" in (Path(study.out) / "audit.json").read_text()
+
+
+@pytest.mark.parametrize("gappy", ["index", "prices"])
+def test_a_day_missing_from_a_market_file_is_no_look_ahead(tmp_path, gappy):
+    signals = ["2019-03-11 10:00,ACME.O,0.9", "2019-03-12 10:00,WIDG.N,0.5", "2019-03-12 17:00,WIDG.N,0.5"]
+    study, path = signal_study(tmp_path, signals, backtest={"hold": 3}), tmp_path / f"{gappy}.csv"
+    path.write_text("".join(line for line in path.read_text().splitlines(True) if "2019-03-12" not in line))
+    assert failures(study) == {}
+
+
 def test_a_universe_in_which_no_company_dies_is_caught(tmp_path):
     path = Path(write_synthetic(tmp_path, 1500, 0.6, seed=5, months=12, companies=200))
     prices, listings = pd.read_csv(tmp_path / "prices.csv"), pd.read_csv(tmp_path / "companies.csv")

@@ -24,6 +24,20 @@ def test_value_weights_use_the_last_value_before_the_session(tmp_path, header):
     assert "value_weighted" in set(study.table("portfolios").portfolio)
 
 
+@pytest.mark.parametrize("late", ["index", "prices"])
+def test_signals_from_before_the_market_files_are_counted_and_not_traded(tmp_path, late):
+    later = [d for d in DAYS if d >= "2019-03-01"]
+    files = {
+        "members.csv": "date,symbol\n2019-01-02,ACME.O\n2019-01-02,WIDG.N\n",
+        f"{late}.csv": "date,symbol,close\n" + "".join(f"{d},ACME.O,{10 + n}\n" for n, d in enumerate(later)),
+    }
+    study = signal_study(tmp_path, ["2019-01-15 10:00,ACME.O,1", BOTH[0]], files, membership="members.csv").run()
+    assert rows(study, "positions", "session", "company") == [(day("2019-03-12"), "ACME.O")]
+    assert study.table("returns").session.min() == day("2019-03-01")
+    assert study.summary()["backtest"]["signals_without_price"] == 1
+    assert {"index": "index does not reach", "prices": "no price to enter"}[late] in study.explain("ACME", "2019-01-15")
+
+
 def test_market_values_that_are_no_numbers_matter_only_to_value_weights(tmp_path):
     files = prices("close,market cap", lambda d: "10,1.2B", lambda d: "10,3B")
     assert len(signal_study(tmp_path, BOTH, files).run("backtest").table("positions")) == 2

@@ -33,17 +33,15 @@ class Placebos:
             subset="forward"
         )
         self._estimate = rank_correlation(known.session, known.score, known.forward, study.settings.seed, 0.99)
+        self._pairs = len(known)
         self.distributions: dict[str, Any] = {}
 
     def findings(self, shuffles: int) -> Iterator[Finding]:
         value, low = self._estimate["value"], self._estimate["low"]
         if self._study.has("signals") and value is not None:
             detail = f"its rank correlation with the next session's return is {value:+.2f}"
-            fault = (
-                f"{detail}: it seems to know that return."
-                if abs(value) > TOO_GOOD and (low is None or abs(value) - (value - low) > TOO_GOOD / 2)
-                else None
-            )
+            luck = 4 / np.sqrt(self._pairs - 1) if low is None else value - low + TOO_GOOD / 2
+            fault = f"{detail}: it seems to know that return." if abs(value) > max(TOO_GOOD, luck) else None
             yield Finding.of("Too good a signal", fault, f"{detail}, which could be had honestly.")
         if value is None or low is None:
             yield Finding("Placebos", "note", "the test period is too short for them.")

@@ -27,7 +27,8 @@ def time_travel(study: Study, scratch: Scratch, cuts: int) -> Iterator[Finding]:
     sessions, settings = study.sessions(), study.settings
     cutoffs = sessions.cutoffs(settings.documents.cutoff_minutes, settings.entry)  # the true ones, whatever it uses
     scored = np.unique(sessions.number_of(days_of(read_scores(study).rows)))
-    scored = scored[scored <= study.read("index", ["number"])["number"].to_numpy().max()]
+    for table in ("prices", "index"):  # on a day without either, the study could not have said anything yet
+        scored = scored[np.isin(scored, study.read(table, ["number"])["number"].to_numpy())]
     if not len(scored):
         yield Finding(
             "Time travel", "note", "no session of the test period has a price yet, so there is nothing to cut."

@@ -78,7 +78,9 @@ class Trader:
 
     def __init__(self, scores: Scores, market: Market) -> None:
         self.scores, self.market = scores, market
-        self.sessions = np.searchsorted(market.days, days_of(scores.rows))
+        # A score from before the market's first session is put after its last: neither has a price.
+        days = days_of(scores.rows)
+        self.sessions = np.where(np.isin(days, market.days), np.searchsorted(market.days, days), len(market.days))
         self.companies = np.array(pc.index_in(pa.array(scores.rows.company, pa.string()), market.names), np.int64)
         self._signals: dict[object, Signals] = {}
         self._bars: dict[object, np.ndarray] = {}

@@ -55,7 +55,10 @@ class Liquidity:
     def market_values(self, companies: pa.Array, numbers: np.ndarray) -> np.ndarray:
         """A row for each session: the last market value before it, from up to a year back."""
         if not len(rows := self._tables.read("market_values")):
-            raise InputError("backtest.weights: value needs a column 'market_value' or 'shares' in the prices.")
+            raise InputError(
+                "backtest.weights: value needs a column 'market_value' or 'shares_outstanding' in the prices. If it "
+                "has another name there, add `columns: {shares: NAME}` to that input."
+            )
         values = Panel.of(rows, "market_value")
         days = np.arange(numbers[0] - 253, numbers[-1]) if len(numbers) else numbers
         known = pd.DataFrame(values.at(values.owners(companies), days[:, None])).ffill(limit=252)
@@ -77,14 +80,16 @@ class Market:
 
     @classmethod
     def of(cls, tables: Tables, entry: str, scored: pd.DataFrame, until: np.datetime64 | None = None) -> "Market":
-        """From the first scored session to the last that has both a price and an index level.
+        """From the first scored session on, and only as far back and ahead as both prices and index reach.
 
         With `until`, to that session instead. Sessions still to come are taken to have the last known prices.
         """
         sessions, prices, index = tables.sessions(), entry_prices(tables, entry), tables.read("index")
         last = int(min(prices.lasts.max(), index["number"].to_numpy().max()))
         end = last + 1 if until is None else int(sessions.on_or_before(until)) + 1
-        start = min(int(sessions.on_or_after(days_of(scored).min())), end)
+        levels = by_session(index, entry, len(sessions))
+        first = max(sessions.on_or_after(days_of(scored).min()), prices.firsts[:-1].min(), np.isnan(levels).argmin())
+        start = min(int(first), end)
         numbers = np.arange(max(start - kernels.BETA_SESSIONS - 1, 0), end)
         names = pa.array(sorted(scored.company.unique()), pa.string())
         known, lead = np.minimum(numbers, last), start - numbers[0]
@@ -98,7 +103,7 @@ class Market:
             days,
             names,
             prices.at(prices.owners(names), known[:, None]),
-            by_session(index, entry, len(sessions))[known],
+            levels[known],
             numbers=numbers[lead:],
             is_listed=np.ascontiguousarray(is_listed[:, identifiers.numbers(names)]),
             risk_free=np.nan_to_num(by_session(tables.read("factors"), "risk_free", len(sessions))[start:end]),

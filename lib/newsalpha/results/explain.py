@@ -207,6 +207,8 @@ class _Trace:
         rule, entry = self.study.settings.backtest, self.study.settings.entry
         if not any(row[entry] for row in self._own("prices", day=self.sessions.days[number].item())):
             return "there is no price to enter at"
+        if not self.study.read("returns").filter(pc.field("session") == self.sessions.days[number].item()):
+            return "the index does not reach that day"
         if strength < 0 and rule.side == "long":
             return "the portfolio is long only"
         if not Liquidity(self.study).is_tradeable(pa.array([self.company]), np.array([number]), rule)[0]:
