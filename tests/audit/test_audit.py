@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
 from newsalpha import Study, register_model
-from newsalpha.audit.placebos import other_labels
+from newsalpha.audit.placebos import is_above_zero, other_labels
 from newsalpha.synth.write import write_synthetic
 from tests.helpers import ROOT, inputs_copy, newsalpha, sessions_between, signal_study, study_file
 
@@ -169,6 +169,12 @@ def test_a_users_signal_that_knows_the_next_return_is_caught(small, tmp_path, sh
         "exchange: XNYS\nsignals: signals.csv\ncompanies: companies.csv\nprices: prices.csv\nindex: index.csv\n"
     )
     assert list(failures(Study.load(path))) == expected
+
+
+@pytest.mark.parametrize("count", [3, 5, 19])
+def test_placebos_of_pure_noise_show_an_edge_once_in_a_thousand(count):
+    draws = np.random.default_rng(count).normal(size=(10_000, count))
+    assert 2 <= sum(map(is_above_zero, draws)) <= 22
 
 
 def test_a_few_lucky_signals_are_no_look_ahead(tmp_path):

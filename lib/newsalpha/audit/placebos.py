@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import special
 
 from newsalpha.audit.findings import Finding
 from newsalpha.backtest.daily import Trader
 from newsalpha.backtest.market import Market
 from newsalpha.backtest.scores import Scores, read_scores
 from newsalpha.stats.intervals import rank_correlation
-from newsalpha.stats.ratios import benchmark, t_statistic
+from newsalpha.stats.ratios import benchmark, deviation, t_statistic
 from newsalpha.study import Study
 
 MOVES, LEAST_MOVE = 99, 15  # sessions
@@ -71,7 +72,7 @@ class Placebos:
             f"{len(values)} placebos have a mean forward correlation of {mean:+.3f} and net alpha of "
             f"{values[:, 1].mean():+.1f} bps"
         )
-        has_edge = len(values) > 2 and mean > reach and t_statistic(mean, values[:, 0].std(ddof=1), len(values)) > 3
+        has_edge = mean > reach and is_above_zero(values[:, 0])
         return Finding.of(
             check,
             f"{detail}: there is an edge where none can be." if has_edge else None,
@@ -118,6 +119,12 @@ class Placebos:
             yield self._outcome(
                 Scores.of_predictions(predictions.filter(pc.field("headline")).to_pandas(date_as_object=False))
             )
+
+
+def is_above_zero(draws: np.ndarray) -> bool:
+    """By Student's t at 0.1%. A model of shuffled labels leans one way or the other, and a few may lean alike."""
+    count = len(draws)
+    return count > 2 and bool(t_statistic(draws.mean(), deviation(draws), count) > special.stdtrit(count - 1, 0.999))
 
 
 def other_labels(rows: pa.Table, rng: np.random.Generator) -> np.ndarray:
