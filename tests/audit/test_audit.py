@@ -177,6 +177,15 @@ def test_placebos_of_pure_noise_show_an_edge_once_in_a_thousand(count):
     assert 2 <= sum(map(is_above_zero, draws)) <= 22
 
 
+@pytest.mark.parametrize(
+    "model", ["tone", {"name": "average", "of": ["tone", "naive_bayes"]}], ids=["alone", "averaged"]
+)
+def test_a_word_list_that_works_without_labels_is_no_look_ahead(copy, model):
+    study = copy(models=[model])
+    assert failures(study, shuffles=5) == {}
+    assert study.summary()["evaluation"]["forward_ic"] > 0.15
+
+
 def test_a_few_lucky_signals_are_no_look_ahead(tmp_path):
     study = signal_study(tmp_path, ["2019-03-12 10:00,ACME.O,0.9", "2019-03-12 10:00,WIDG.N,0.5"])
     assert failures(study) == {}

@@ -14,6 +14,7 @@ from newsalpha.audit.findings import Finding
 from newsalpha.backtest.daily import Trader
 from newsalpha.backtest.market import Market
 from newsalpha.backtest.scores import Scores, read_scores
+from newsalpha.settings import ModelSpec
 from newsalpha.stats.intervals import rank_correlation
 from newsalpha.stats.ratios import benchmark, deviation, t_statistic
 from newsalpha.study import Study
@@ -48,7 +49,11 @@ class Placebos:
             yield Finding("Placebos", "note", "the test period is too short for them.")
             return
         if shuffles and self._study.has("predictions"):
-            yield self._judged("Labels shuffled within days", list(self._shuffled(shuffles)), value - low)
+            check, headline = "Labels shuffled within days", self._headline()
+            if any(model.name == "tone" for model in (headline, *headline.of)):
+                yield Finding(check, "note", "a word list needs no labels, so shuffling them would show nothing.")
+            else:
+                yield self._judged(check, list(self._shuffled(headline, shuffles)), value - low)
         yield self._judged("News moved in time", list(self._moved()), value - low)
 
     def _outcome(self, scores: Scores) -> tuple[float, float]:
@@ -92,16 +97,17 @@ class Placebos:
             )
             yield self._outcome(replace(self._scores, rows=moved))
 
-    def _shuffled(self, count: int) -> Iterator[tuple[float, float]]:
-        """The headline model, trained anew each time."""
+    def _headline(self) -> ModelSpec:
+        title = self._study.source("predictions").manifest.facts["folds"][-1]["headline"]
+        return next(model for model in self._study.settings.models if model.title == title)
+
+    def _shuffled(self, model: ModelSpec, count: int) -> Iterator[tuple[float, float]]:
+        """The model, trained anew each time."""
         from newsalpha.train.protocol import Protocol
         from newsalpha.train.stage import hand_off
 
         study, corpus = self._study, hand_off(self._study)
-        headline = study.source("predictions").manifest.facts["folds"][-1]["headline"]
-        settings = study.settings.model_copy(
-            update={"models": tuple(m for m in study.settings.models if m.title == headline)}
-        )
+        settings = study.settings.model_copy(update={"models": (model,)})
         names = [
             name
             for name in corpus.table.column_names
