@@ -16,7 +16,7 @@ from newsalpha.backtest.market import Market
 from newsalpha.backtest.scores import Scores, read_scores
 from newsalpha.settings import ModelSpec
 from newsalpha.stats.intervals import rank_correlation
-from newsalpha.stats.ratios import benchmark, deviation, t_statistic
+from newsalpha.stats.ratios import deviation, t_statistic
 from newsalpha.study import Study
 
 MOVES, LEAST_MOVE = 99, 15  # sessions
@@ -58,11 +58,10 @@ class Placebos:
 
     def _outcome(self, scores: Scores) -> tuple[float, float]:
         """The forward correlation, and the net alpha in basis points a day."""
-        trader, rule, market = Trader(scores, self._market), self._study.settings.trading(), self._market
+        trader, rule = Trader(scores, self._market), self._study.settings.trading()
         book, forward = trader.trade(rule), pd.Series(self._forward[trader.sessions, trader.companies])
-        expected = benchmark(book.daily("beta"), market.index_returns[: book.active], market.risk_free[: book.active])
         correlation = forward.corr(scores.rows.score, "spearman") if scores.rows.score.nunique() > 1 else 0
-        return float(np.nan_to_num(correlation)), float((book.net(rule.cost_bps) - expected).mean() * 1e4)
+        return float(np.nan_to_num(correlation)), float((book.net(rule.cost_bps) - book.expected()).mean() * 1e4)
 
     def _judged(self, check: str, draws: list[tuple[float, float]], reach: float) -> Finding:
         """Draws share their returns, so their mean counts as an edge only beyond the sampling error of those, too."""

@@ -12,6 +12,7 @@ from newsalpha.backtest import kernels
 from newsalpha.backtest.market import Market
 from newsalpha.backtest.scores import Scores, days_of
 from newsalpha.settings import Backtest
+from newsalpha.stats.ratios import benchmark
 
 BPS = 1e-4
 # By session. Shorts, beta and hedge are those held into it.
@@ -68,6 +69,10 @@ class Book:
 
     def borrow_cost(self) -> np.ndarray:
         return np.asarray(self.daily("shorts") * self.borrow_rates[: self.active])
+
+    def expected(self) -> np.ndarray:
+        market, active = self.market, self.active
+        return benchmark(self.daily("beta"), market.index_returns[:active], market.risk_free[:active])
 
     def net(self, cost_bps: float | np.ndarray) -> np.ndarray:
         return np.asarray(self.daily("gross") - self.trading_cost(cost_bps) - self.borrow_cost())

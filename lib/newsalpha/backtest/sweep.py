@@ -11,7 +11,7 @@ from newsalpha.backtest.daily import Trader
 from newsalpha.core.schemas import SCHEMAS
 from newsalpha.core.tasks import CORES
 from newsalpha.settings import Backtest, Sweep
-from newsalpha.stats.ratios import benchmark, ratios
+from newsalpha.stats.ratios import ratios
 
 RULE = ("share", "min_confidence", "max_positions", "hold", "side")
 
@@ -39,10 +39,8 @@ def sweep(trader: Trader, rules: Sequence[Backtest], costs: Sequence[float]) -> 
 
     def figures(rule: Backtest) -> dict[str, np.ndarray]:
         book = trader.trade(rule)
-        risk_free = market.risk_free[: book.active]
-        expected = benchmark(book.daily("beta"), market.index_returns[: book.active], risk_free)
         same = {"trades": book.trades, "turnover": book.daily("traded").mean() / 2}
-        found = ratios(book.net(cost_column), risk_free, expected)
+        found = ratios(book.net(cost_column), market.risk_free[: book.active], book.expected())
         return {name: values if book.trades else values * np.nan for name, values in found.items()} | {
             name: np.full(len(costs), value) for name, value in same.items()
         }

@@ -6,7 +6,7 @@ import posixpath
 import re
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -28,6 +28,9 @@ class FileStat:
     path: str
     size: int
     modified_ns: int
+
+
+Found = Mapping[str, Sequence[FileStat]]  # the files of each input, by its path or glob
 
 
 def is_local(path: str) -> bool:

@@ -1,7 +1,7 @@
 """Bringing each month's stories to a task, for the stages that start from stories."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -32,7 +32,7 @@ _NEVER = np.iinfo(np.int64).max
 def builder_of(
     tables: Tables,
     settings: Settings,
-    found: Mapping[str, Sequence[storage.FileStat]],
+    found: storage.Found,
     documents: dict[str, Any] | None = None,
     text: dict[str, Any] | None = None,
 ) -> DocumentBuilder:

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
@@ -10,7 +10,7 @@ import pyarrow as pa
 from newsalpha.core.context import Outputs
 from newsalpha.core.parts import Part, digest_of
 from newsalpha.core.schemas import SCHEMAS
-from newsalpha.core.storage import FileStat
+from newsalpha.core.storage import FileStat, Found
 from newsalpha.errors import InputError
 from newsalpha.ingest.items import MAX_REJECT_CHARS, Items
 from newsalpha.settings import NewsSource
@@ -32,7 +32,7 @@ class NewsFile:
         )
 
 
-def news_files(source: NewsSource, found: Mapping[str, Sequence[FileStat]]) -> list[NewsFile]:
+def news_files(source: NewsSource, found: Found) -> list[NewsFile]:
     if not source.metadata:
         return [NewsFile(source, stat) for stat in found[source.path]]
     lists = tuple(found[source.metadata.path])

@@ -12,7 +12,8 @@ from newsalpha.settings import Labels
 
 # The sessions before the window that an estimate uses, and how many returns it needs among them.
 MEAN, BETA, FACTOR_LOADINGS, VOLATILITY = (100, 20), (60, 30), (250, 120), (60, 20)
-_FACTORS = {"ff3": ("market_excess", "smb", "hml"), "ff5": ("market_excess", "smb5", "hml", "rmw", "cma")}
+_FIVE = ("market_excess", "smb5", "hml", "rmw", "cma")
+FACTOR_MODELS = {"ff3": ("market_excess", "smb", "hml"), "ff5": _FIVE, "ff6": (*_FIVE, "mom")}
 
 
 def classify(values: np.ndarray, threshold: float) -> np.ndarray:
@@ -22,11 +23,13 @@ def classify(values: np.ndarray, threshold: float) -> np.ndarray:
     return np.select([np.isnan(values), is_down, rounded > threshold], [-1, 0, 2], 1)
 
 
-def factor_models(factors: pa.Table, length: int, models: dict[str, tuple[str, ...]]) -> dict[str, np.ndarray]:
-    """Of these models, those whose factors are all given: a row for each session, a column for each factor."""
+def factor_models(factors: pa.Table, length: int, entry: str) -> dict[str, np.ndarray]:
+    """The models whose factors are all given: a row for each session, a column for each factor."""
+    if entry != "close":  # French's factors run from close to close
+        return {}
     columns = {name: by_session(factors, name, length) for name in factors.column_names[2:]}
     columns["smb"] = np.where(np.isnan(columns["smb"]), columns["smb5"], columns["smb"])
-    stacked = {model: np.column_stack([columns[name] for name in names]) for model, names in models.items()}
+    stacked = {model: np.column_stack([columns[name] for name in names]) for model, names in FACTOR_MODELS.items()}
     return {model: values for model, values in stacked.items() if not np.isnan(values).all(axis=0).any()}
 
 
@@ -42,9 +45,8 @@ class Benchmarks:
     def of(cls, sessions: Sessions, index: pa.Table, factors: pa.Table, entry: str = "close") -> "Benchmarks":
         market = session_returns(by_session(index, entry, len(sessions)))
         risk_free = np.nan_to_num(by_session(factors, "risk_free", len(sessions)))
-        # French's factors run from close to close.
-        models = factor_models(factors, len(sessions), _FACTORS if entry == "close" else {})
-        return cls(sessions, market, risk_free, models, entry)
+        models = factor_models(factors, len(sessions), entry)
+        return cls(sessions, market, risk_free, {name: models[name] for name in MEASURES if name in models}, entry)
 
     @property
     def history(self) -> int:

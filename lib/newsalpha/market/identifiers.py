@@ -146,7 +146,8 @@ def with_sectors(rows: pa.Table, companies: pa.Table) -> pa.Table:
 
 
 def as_listed(names: pa.ChunkedArray | pa.Array, days: np.ndarray, companies: pa.Table) -> pa.Table:
-    """The symbol and sector that the companies file has for each company on its day."""
+    """The symbol and sector that the companies file has for each company on its day; null if it has none."""
     identifiers = Identifiers(companies)
-    listings = identifiers.listing_of_company(identifiers.numbers(names), days)
+    owners = pc.index_in(names, identifiers.names()).fill_null(-1).to_numpy()
+    listings = identifiers.listing_of_company(owners, days)
     return companies.select(["symbol", "sector"]).take(pa.array(listings, mask=listings < 0))

@@ -1,7 +1,7 @@
 """All of a study's market files, as tables and as facts about them."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from newsalpha.core.schemas import INSTANT, padded
 from newsalpha.core.sessions import Sessions
-from newsalpha.core.storage import FileStat
+from newsalpha.core.storage import Found
 from newsalpha.errors import InputError
 from newsalpha.market import companies, member_lists, membership, prices
 from newsalpha.market.companies import FOR_EVER
@@ -22,8 +22,6 @@ from newsalpha.market.quotes import Quotes
 from newsalpha.market.rates import factor_table
 from newsalpha.reading.table import files_of, read_tables
 from newsalpha.settings import MembershipSource, PriceSource, Settings
-
-Found = Mapping[str, Sequence[FileStat]]
 
 
 def load_market(settings: Settings, found: Found) -> tuple[dict[str, pa.Table], dict[str, Any]]:

@@ -9,9 +9,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from newsalpha.core.schemas import CLASSES
-from newsalpha.models.calibration import Calibration, log_loss
+from newsalpha.models.calibration import Calibration
 from newsalpha.models.corpus import Corpus
 from newsalpha.settings import parameters
+from newsalpha.stats.losses import log_loss
 
 HELD_BACK = 0.2
 

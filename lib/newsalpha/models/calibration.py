@@ -10,10 +10,6 @@ from sklearn.base import BaseEstimator
 _SLOPE_DEVIATION, _SHARE_DEVIATION = 1.5, 0.15
 
 
-def log_loss(probabilities: np.ndarray, codes: np.ndarray) -> float:
-    return float(-np.log(np.maximum(probabilities[np.arange(len(codes)), codes], 1e-15)).mean())
-
-
 class Calibration(BaseEstimator):
     """softmax(slope × scores + a bias for each class): temperature scaling that also undoes class weights.
 

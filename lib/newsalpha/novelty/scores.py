@@ -22,6 +22,10 @@ def word_sets(texts: pa.ChunkedArray) -> pa.Array:
     return pa.ListArray.from_arrays(offsets, (keys & (1 << 31) - 1).astype(np.int32))
 
 
+def _company_numbers(rows: pa.Table) -> np.ndarray:
+    return np.asarray(rows["company"].combine_chunks().dictionary_encode().indices.to_numpy())
+
+
 class History:
     """Scores stories that come a whole number of sessions at a time, in order. It keeps each company's last few."""
 
@@ -32,16 +36,18 @@ class History:
     def remember(self, stories: pa.Table) -> int:
         """Keep each company's last few of these and of those it has, and return how many that makes."""
         rows = pa.concat_tables([self._recent, stories]).sort_by(_ORDER)
-        companies = rows["company"].combine_chunks().dictionary_encode().indices.to_numpy()
-        later_ones = np.searchsorted(companies, companies, side="right") - np.arange(len(rows))
-        self._recent = rows.filter(later_ones <= self._stories)
+        self._keep_last(rows, _company_numbers(rows))
         return len(self._recent)
+
+    def _keep_last(self, rows: pa.Table, companies: np.ndarray) -> None:
+        later_ones = np.searchsorted(companies, companies, side="right") - np.arange(len(rows))
+        self._recent = conform(rows.filter(later_ones <= self._stories), "story_words")
 
     def score(self, new: pa.Table) -> pa.Table:
         rows = pa.concat_tables([self._recent, new])
         rows = rows.append_column("is_new", pa.array(np.arange(len(rows)) >= len(self._recent)))
         rows = rows.sort_by(_ORDER)
-        companies = rows["company"].combine_chunks().dictionary_encode().indices.to_numpy()
+        companies = _company_numbers(rows)
         words, is_new = rows["words"].combine_chunks(), rows["is_new"].to_numpy()
         mean, largest = _overlaps(
             companies,
@@ -52,7 +58,7 @@ class History:
             self._stories,
         )
 
-        self.remember(new)
+        self._keep_last(rows, companies)
         rows = rows.append_column("novelty", pa.array(1 - largest, from_pandas=True))
         rows = rows.append_column("staleness", pa.array(mean, from_pandas=True))
         return conform(rows.filter(is_new), "novelty").sort_by("session")

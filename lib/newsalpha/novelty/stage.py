@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from newsalpha.core.context import Context, Outputs, Tables
 from newsalpha.core.parts import Part, content_digest, read_parts
 from newsalpha.core.schemas import conform
+from newsalpha.core.storage import Found
 from newsalpha.documents.build import DocumentBuilder
 from newsalpha.documents.months import Months, builder_of
-from newsalpha.market.load import Found
 from newsalpha.novelty.scores import History, word_sets
 from newsalpha.settings import Settings
 

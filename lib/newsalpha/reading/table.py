@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import IO, Any, TypeVar
@@ -78,16 +78,14 @@ def read_table(source: Source, path: str, columns: Columns | int) -> Cells:
     return cells
 
 
-def files_of(source: AnySource | None, found: Mapping[str, Sequence[storage.FileStat]]) -> list[tuple[AnySource, str]]:
+def files_of(source: AnySource | None, found: storage.Found) -> list[tuple[AnySource, str]]:
     """Each file of an input, if the study has that input. `found` is what each path matched."""
     if source and not found[source.path]:
         raise InputError(f"{source.path}: no such file.")
     return [(source, file.path) for file in found[source.path]] if source else []
 
 
-def read_tables(
-    source: Source | None, found: Mapping[str, Sequence[storage.FileStat]], columns: Columns
-) -> list[Cells]:
+def read_tables(source: Source | None, found: storage.Found, columns: Columns) -> list[Cells]:
     return [read_table(*file, columns) for file in files_of(source, found)]
 
 

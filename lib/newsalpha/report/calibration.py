@@ -7,6 +7,7 @@ import pandas as pd
 
 from newsalpha.core.schemas import CLASSES
 from newsalpha.report.evaluation import class_codes
+from newsalpha.stats.losses import log_loss
 
 BINS = 15
 _SHARES = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
@@ -15,7 +16,8 @@ _SHARES = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 
 def calibration(rows: pd.DataFrame) -> dict[str, Any]:
     """Of labelled predictions. Bins hold equally many."""
     probabilities = rows[[f"p_{name}" for name in CLASSES]].to_numpy()
-    truth = np.eye(len(CLASSES))[class_codes(rows.label)]
+    codes = class_codes(rows.label)
+    truth = np.eye(len(CLASSES))[codes]
 
     def reliability(said: np.ndarray, happened: np.ndarray) -> pd.DataFrame:
         places = pd.Series(said).rank(method="min").to_numpy() - 1  # equal probabilities share a bin
@@ -24,7 +26,7 @@ def calibration(rows: pd.DataFrame) -> dict[str, Any]:
 
     top = reliability(probabilities.max(axis=1), truth[np.arange(len(rows)), probabilities.argmax(axis=1)])
     return {
-        "log_loss": -np.log(np.maximum((probabilities * truth).sum(axis=1), 1e-15)).mean(),
+        "log_loss": log_loss(probabilities, codes),
         "brier": ((probabilities - truth) ** 2).sum(axis=1).mean(),
         "ece": (top.said - top.happened).abs() @ top.documents / len(rows),
         "reliability": {name: reliability(probabilities[:, n], truth[:, n]) for n, name in enumerate(CLASSES)},

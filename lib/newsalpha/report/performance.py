@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from newsalpha.labels.measures import FACTOR_MODELS
 from newsalpha.stats import ratios
 from newsalpha.stats.intervals import finite, mean_estimate
 from newsalpha.stats.regression import newey_west
 
 START_CAPITAL = 100_000
 ROLLING_SESSIONS = 60
-_FIVE = ("market_excess", "smb5", "hml", "rmw", "cma")
-FACTOR_MODELS = {"ff3": ("market_excess", "smb", "hml"), "ff5": _FIVE, "ff6": (*_FIVE, "mom")}
 
 
 def benchmark(returns: pd.DataFrame) -> np.ndarray:

@@ -125,9 +125,7 @@ def _backtest(context: Context, model_trials: int) -> dict[str, Any]:
     if trades.empty:
         return found
     sessions = context.sessions()
-    # French's factors run from close to close.
-    wanted = performance.FACTOR_MODELS if context.settings.entry == "close" else {}
-    models = factor_models(context.read("factors"), len(sessions), wanted)
+    models = factor_models(context.read("factors"), len(sessions), context.settings.entry)
     factors = {name: values[sessions.number_of(days_of(returns))] for name, values in models.items()}
     positions = with_sectors(context.read("positions"), context.read("companies")).to_pandas(date_as_object=False)
     listed = as_listed(pa.array(trades.company, pa.string()), days_of(trades, "entered_on"), context.read("companies"))

@@ -16,7 +16,7 @@ from newsalpha.core.manifest import Published
 from newsalpha.core.schemas import conform
 from newsalpha.core.sessions import Sessions, session_numbers, to_micros
 from newsalpha.errors import InputError
-from newsalpha.market.identifiers import Identifiers
+from newsalpha.market.identifiers import Identifiers, as_listed
 from newsalpha.scoring.held import HEDGE, read_held
 from newsalpha.scoring.news import News
 from newsalpha.scoring.predict import documents_of, predict
@@ -140,14 +140,13 @@ def _ranked(
     table = table.sort_values(
         ["score", "company"], ascending=[False, True], key=lambda c: c.abs() if c.name == "score" else c
     )
-    identifiers, own = Identifiers(tables.read("companies")), documents.filter(documents["session"].to_numpy() == day)
-    owners = identifiers.sole_owner(pa.array(table.company, pa.string()))
-    listings = identifiers.listing_of_company(owners, np.full(len(table), day))
+    listed = as_listed(pa.array(table.company, pa.string()), np.full(len(table), day), tables.read("companies"))
+    own = documents.filter(documents["session"].to_numpy() == day)
     headlines = {row["company"]: row["headlines"][-1] for row in own.select(["company", "headlines"]).to_pylist()}
     table = table.reset_index(drop=True).assign(
         session=day.item(),
         rank=pd.Series(np.arange(1, len(table) + 1), dtype="Int64").where(table.score.notna().to_numpy()),
-        symbol=identifiers.table["symbol"].take(pa.array(listings, mask=listings < 0)).to_pandas(),
+        symbol=listed["symbol"].to_pandas(),
         is_signal=lambda rows: rows.is_signal.eq(True),
         weight=lambda rows: rows.weight.fillna(0),
         signalled_on=lambda rows: rows.signalled_on.dt.date,

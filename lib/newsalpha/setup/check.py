@@ -12,11 +12,12 @@ import pyarrow.compute as pc
 from newsalpha.annotate import saved
 from newsalpha.core import storage
 from newsalpha.core.sessions import Sessions, micros
+from newsalpha.core.storage import Found
 from newsalpha.documents.issuers import OVERRIDES, Issuers
 from newsalpha.errors import InputError
 from newsalpha.ingest.files import news_files, read_items
 from newsalpha.market.identifiers import Identifiers
-from newsalpha.market.load import Found, load_market
+from newsalpha.market.load import load_market
 from newsalpha.market.notes import market_notes, some
 from newsalpha.reading.table import files_of, read_tables
 from newsalpha.reading.times import DAY

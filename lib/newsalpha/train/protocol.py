@@ -12,10 +12,10 @@ from newsalpha.core.sessions import Sessions
 from newsalpha.errors import InputError
 from newsalpha.labels.measures import classify
 from newsalpha.models.base import TextModel
-from newsalpha.models.calibration import log_loss
 from newsalpha.models.corpus import Corpus
 from newsalpha.settings import ModelSpec, Settings
 from newsalpha.settings.models import BASELINES
+from newsalpha.stats.losses import log_loss
 from newsalpha.train import search, split
 from newsalpha.train.catalogue import make_model
 from newsalpha.train.memory import NoMemory

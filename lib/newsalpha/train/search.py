@@ -14,10 +14,11 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from newsalpha.models.base import TextModel
-from newsalpha.models.calibration import Calibration, log_loss
+from newsalpha.models.calibration import Calibration
 from newsalpha.models.corpus import Corpus
 from newsalpha.models.features.ngrams import lengths_of
 from newsalpha.models.linear import LinearModel, LinearSvc, RbfSvc
+from newsalpha.stats.losses import log_loss
 from newsalpha.train.shared_counts import FoldCounts, SharedCounts
 
 _OF_A_PATH = ("C", "ngrams", "min_df", "max_df", "max_features")

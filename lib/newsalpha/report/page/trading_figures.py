@@ -14,7 +14,6 @@ from newsalpha.report.page.plots import (
     PALE,
     RED,
     Figure,
-    as_text,
     bars,
     by_sign,
     column,
@@ -189,5 +188,5 @@ def _intraday(intraday: dict[str, Any]) -> Figures:
     rows, traces = [row for row in intraday["results"] if (row["source"], row["measure"]) == ("best", measure)], []
     for side, colour in (("both", BLUE), ("long", GREEN), ("short", RED)):
         own = [row for row in rows if row["side"] == side]
-        traces.append(bars(side, as_text(f"{row['delay_seconds']:g} s" for row in own), column(own, "mean"), colour))
+        traces.append(bars(side, [f"{row['delay_seconds']:g} s" for row in own], column(own, "mean"), colour))
     yield "intraday_delays", figure(f"Mean {measure} return, by delay", traces, y={"tickformat": ".3~%"})
