@@ -15,7 +15,7 @@ from newsalpha.models.calibration import Calibration
 from newsalpha.models.corpus import Corpus, Documents
 from newsalpha.models.parameters import ModelParameters
 from newsalpha.models.pretrained import PretrainedSource
-from newsalpha.storage.schemas import CLASSES
+from newsalpha.storage.schemas.columns import CLASSES
 
 VALIDATION_SHARE = 0.2  # of the rows, where `fit` is given no validation rows
 _LEAST_PROBABILITY = 1e-15

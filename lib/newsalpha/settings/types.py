@@ -17,7 +17,7 @@ from pydantic import (
 
 from newsalpha.errors import did_you_mean
 from newsalpha.storage import filesystem
-from newsalpha.storage.schemas import Measure as Measure
+from newsalpha.storage.schemas.columns import Measure as Measure
 
 
 def resolved(path: str, info: ValidationInfo) -> str:

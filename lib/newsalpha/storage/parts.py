@@ -14,7 +14,8 @@ from newsalpha.core.instants import micros
 from newsalpha.storage import filesystem
 from newsalpha.storage.files import DataFile
 from newsalpha.storage.keys import BY_MONTH
-from newsalpha.storage.schemas import REAL, SCHEMAS, conform
+from newsalpha.storage.schemas import SCHEMAS, conform
+from newsalpha.storage.schemas.columns import REAL
 
 BATCH_BYTES = 16 << 20
 _DIGEST_BYTES = 12

@@ -11,7 +11,8 @@ import pyarrow as pa
 from newsalpha.core.instants import MINUTE, localise, micros, to_micros, wall_clock
 from newsalpha.errors import InputError, did_you_mean
 from newsalpha.storage.files import NEVER
-from newsalpha.storage.schemas import DATE, SCHEMAS
+from newsalpha.storage.schemas import SCHEMAS
+from newsalpha.storage.schemas.columns import DATE
 
 if TYPE_CHECKING:
     from exchange_calendars import ExchangeCalendar

@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from newsalpha.analysis.describe.words import class_statistics
 from newsalpha.models.training.facts import TrainingFacts
-from newsalpha.storage.schemas import CLASSES
+from newsalpha.storage.schemas.columns import CLASSES
 from newsalpha.tools.synth.prose import EVENTS
 
 

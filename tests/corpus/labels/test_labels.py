@@ -11,7 +11,8 @@ from newsalpha.corpus.labels.labelings import describe_labelings
 from newsalpha.corpus.labels.measures import Benchmarks, classify, label_documents
 from newsalpha.inputs.market.panel import Panel, session_returns
 from newsalpha.settings import Labels
-from newsalpha.storage.schemas import CLASSES, padded
+from newsalpha.storage.schemas import padded
+from newsalpha.storage.schemas.columns import CLASSES
 from newsalpha.storage.sessions import Sessions
 
 STOCKHOLM = Sessions.of_exchange("XSTO")

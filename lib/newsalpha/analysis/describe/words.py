@@ -9,7 +9,7 @@ from newsalpha.corpus.labels.measures import classify
 from newsalpha.models.corpus import Corpus
 from newsalpha.models.vectorizers.ngrams import Ngrams
 from newsalpha.models.vectorizers.sparse_rows import weigh_rows
-from newsalpha.storage.schemas import CLASSES, MEASURES
+from newsalpha.storage.schemas.columns import CLASSES, MEASURES
 
 TERMS = 25_000
 NEIGHBOURS = 8

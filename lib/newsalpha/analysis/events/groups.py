@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from newsalpha.engine.tables import Tables
 from newsalpha.settings import Backtest
 from newsalpha.storage.files import read_pieces
-from newsalpha.storage.schemas import CLASSES
+from newsalpha.storage.schemas.columns import CLASSES
 from newsalpha.trading.backtest.scores import days_of, read_scores
 
 CATEGORIES = 10  # the commonest topic codes are groups

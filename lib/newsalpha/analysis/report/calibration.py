@@ -7,7 +7,7 @@ from newsalpha.analysis.report.class_scores import PROBABILITY_COLUMNS, class_co
 from newsalpha.analysis.report.plain import Record, records
 from newsalpha.core.statistics.estimates import finite
 from newsalpha.core.statistics.losses import log_loss
-from newsalpha.storage.schemas import CLASSES
+from newsalpha.storage.schemas.columns import CLASSES
 
 BINS = 15
 _SHARES = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)

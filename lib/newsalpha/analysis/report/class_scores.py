@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from newsalpha.analysis.report.plain import Record
-from newsalpha.storage.schemas import CLASSES
+from newsalpha.storage.schemas.columns import CLASSES
 
 PROBABILITY_COLUMNS = [f"p_{name}" for name in CLASSES]
 

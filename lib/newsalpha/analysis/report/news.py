@@ -13,7 +13,7 @@ from newsalpha.engine.context import Context
 from newsalpha.inputs.news.facts import IngestFacts
 from newsalpha.inputs.news.items import ERROR_REPLY, NO_DISCLOSURE, STRAY_DATE
 from newsalpha.models.training.facts import FoldFacts, TrainingFacts
-from newsalpha.storage.schemas import CLASSES
+from newsalpha.storage.schemas.columns import CLASSES
 
 # Why an item that could be read is among the rejects all the same.
 SET_ASIDE = {

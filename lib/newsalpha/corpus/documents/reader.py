@@ -13,7 +13,8 @@ from newsalpha.corpus.documents.sources import MonthSources, month_numbers
 from newsalpha.engine.tables import Tables
 from newsalpha.inputs.news.items import STORY, WITHDRAWAL
 from newsalpha.storage.files import NEVER, Piece
-from newsalpha.storage.schemas import INSTANT, INTEGER, SCHEMAS
+from newsalpha.storage.schemas import SCHEMAS
+from newsalpha.storage.schemas.columns import INSTANT, INTEGER
 
 SCHEMA = SCHEMAS["stories"].append(pa.field("month", INTEGER))
 

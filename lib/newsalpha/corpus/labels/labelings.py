@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from newsalpha.corpus.labels.facts import ClassShares, LabelsFacts, Transition
 from newsalpha.corpus.labels.measures import classify
-from newsalpha.storage.schemas import CLASSES, MEASURES
+from newsalpha.storage.schemas.columns import CLASSES, MEASURES
 
 COLUMNS = [f"value_{measure}" for measure in MEASURES]
 

@@ -11,7 +11,7 @@ from newsalpha.corpus.arrays import nan_as_null, take_or_null
 from newsalpha.inputs.market.history import volatility_before
 from newsalpha.inputs.market.panel import Panel, by_session, session_returns
 from newsalpha.settings import Labels
-from newsalpha.storage.schemas import CLASSES, MEASURES
+from newsalpha.storage.schemas.columns import CLASSES, MEASURES
 from newsalpha.storage.sessions import Sessions, session_numbers
 
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from newsalpha.corpus.labels.facts import LabelsFacts
 from newsalpha.settings import Labels
-from newsalpha.storage.schemas import CLASSES
+from newsalpha.storage.schemas.columns import CLASSES
 
 COLUMNS = ["value", "value_plain"]
 

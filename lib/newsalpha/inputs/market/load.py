@@ -22,7 +22,8 @@ from newsalpha.inputs.reading.days import with_exchange_days
 from newsalpha.inputs.reading.table import files_of, read_tables
 from newsalpha.settings import MembershipSource, Settings
 from newsalpha.storage.filesystem import Found
-from newsalpha.storage.schemas import INSTANT, padded
+from newsalpha.storage.schemas import padded
+from newsalpha.storage.schemas.columns import INSTANT
 from newsalpha.storage.sessions import Sessions
 
 

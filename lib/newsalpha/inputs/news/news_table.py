@@ -25,7 +25,7 @@ from newsalpha.inputs.reading.table import read_batches
 from newsalpha.inputs.reading.times import TimeParser
 from newsalpha.settings import NewsSource, Source
 from newsalpha.storage import filesystem
-from newsalpha.storage.schemas import INSTANT, TEXTS
+from newsalpha.storage.schemas.columns import INSTANT, TEXTS
 
 _COMPANY_COLUMNS = ["symbol", "issuer"]
 COLUMNS = Columns(

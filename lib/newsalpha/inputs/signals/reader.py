@@ -16,7 +16,8 @@ from newsalpha.inputs.reading.times import TimeParser
 from newsalpha.inputs.signals.facts import SignalsFacts
 from newsalpha.settings import Settings
 from newsalpha.settings.inputs import SignalSource
-from newsalpha.storage.schemas import INSTANT, conform
+from newsalpha.storage.schemas import conform
+from newsalpha.storage.schemas.columns import INSTANT
 from newsalpha.storage.sessions import Sessions, session_numbers
 
 # Why a row is dropped. It counts under the first reason that applies.

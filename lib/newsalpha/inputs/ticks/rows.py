@@ -10,7 +10,8 @@ from newsalpha.core.instants import SECOND
 from newsalpha.inputs.market.symbols import name_of_file, normalise, symbol_of_file
 from newsalpha.inputs.reading.cells import Cells
 from newsalpha.settings import TickSource
-from newsalpha.storage.schemas import INSTANT, conform
+from newsalpha.storage.schemas import conform
+from newsalpha.storage.schemas.columns import INSTANT
 
 # As ACME, ACMEb.ST and 7203.T are, and Sheet1, 2019 and Q1 are not.
 _LIKE_A_SYMBOL = re.compile(r"[.^]?[A-Z][A-Z&-]*|[A-Z0-9&-]+[a-z]?\.[A-Z]{1,2}")

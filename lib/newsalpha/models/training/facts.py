@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from newsalpha.models.pretrained import PretrainedSource
-from newsalpha.storage.schemas import Measure
+from newsalpha.storage.schemas.columns import Measure
 
 
 class Labeling(NamedTuple):

@@ -16,7 +16,7 @@ from newsalpha.models.training import search, split
 from newsalpha.models.training.facts import Labeling, Trial
 from newsalpha.models.training.split import Fold, Timeline
 from newsalpha.settings import ModelSpec, Settings
-from newsalpha.storage.schemas import CLASSES, Measure
+from newsalpha.storage.schemas.columns import CLASSES, Measure
 
 SEARCHED_MEASURES: tuple[Measure, ...] = ("plain", "market", "jensen")
 _CLASS_NAMES = np.array(CLASSES)

@@ -6,7 +6,8 @@ import pyarrow as pa
 from newsalpha.models.base import TextModel
 from newsalpha.models.corpus import Corpus
 from newsalpha.models.training.split import Fold
-from newsalpha.storage.schemas import CLASSES, SCHEMAS, conform
+from newsalpha.storage.schemas import SCHEMAS, conform
+from newsalpha.storage.schemas.columns import CLASSES
 
 OUTPUTS = (*(f"p_{name}" for name in CLASSES), "score")
 PROBABILITIES = slice(0, len(CLASSES))  # among the columns of outputs

@@ -23,7 +23,7 @@ from newsalpha.models.training.memory import Memory
 from newsalpha.models.training.outputs import OUTPUTS, SCORE, outputs_of, predictions_table
 from newsalpha.models.training.split import Fold, Timeline
 from newsalpha.settings import ModelSpec, Settings
-from newsalpha.storage.schemas import CLASSES
+from newsalpha.storage.schemas.columns import CLASSES
 from newsalpha.storage.sessions import Sessions
 
 

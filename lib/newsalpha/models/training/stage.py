@@ -12,7 +12,8 @@ from newsalpha.models.needs import require_trainable
 from newsalpha.models.training.facts import TrainingFacts
 from newsalpha.models.training.memory import Memory
 from newsalpha.models.training.protocol import Protocol
-from newsalpha.storage.schemas import MEASURES, beside
+from newsalpha.storage.schemas import beside
+from newsalpha.storage.schemas.columns import MEASURES
 
 _COLUMNS_IN_MEMORY = (
     "document_id",

@@ -16,7 +16,7 @@ from newsalpha.core.instants import MINUTE
 from newsalpha.engine.runner import Runner
 from newsalpha.settings import Settings
 from newsalpha.storage import filesystem
-from newsalpha.storage.schemas import INSTANT
+from newsalpha.storage.schemas.columns import INSTANT
 from newsalpha.storage.sessions import Sessions
 from newsalpha.tools.cluster import submit
 

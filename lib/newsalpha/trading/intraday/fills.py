@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from newsalpha.core.instants import SECOND
-from newsalpha.storage.schemas import INSTANT
+from newsalpha.storage.schemas.columns import INSTANT
 from newsalpha.trading.costs.charges import Costs
 from newsalpha.trading.intraday.join import BEFORE, ENTRY, EXIT, KIND
 
