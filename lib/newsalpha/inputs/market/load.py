@@ -57,7 +57,7 @@ def read_market(settings: Settings, found: Found) -> MarketData:
         "symbols": pa.table({"symbol": pc.list_flatten(listings["spellings"]).unique().sort()}),
         "companies": listings,
         "membership": membership_table(spells.known, _last_known_day(settings, sessions)),
-        "prices": stocks.table,
+        "prices": padded(stocks.table, "prices"),
         "market_values": padded(stocks.table, "market_values").filter(pc.field("market_value") > 0),
         "index": index.table,
         "factors": factors,

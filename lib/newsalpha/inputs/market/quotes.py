@@ -1,6 +1,6 @@
 """Daily quotes as they are in a file. Every vendor's layout is brought to these columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -35,6 +35,8 @@ COLUMNS = Columns(
             *("closeunadj", "unadjusted close", "Close Close price adjusted for splits"),
         ),
         "open": ("open", "opening price", "open price", "price open", "1. open"),
+        "high": ("high", "high price", "price high", "2. high"),
+        "low": ("low", "low price", "price low", "3. low"),
         "volume": ("volume", "total volume", "vol", "5. volume", "6. volume"),
         "market_value": ("market value", "market cap", "market capitalization", "market capitalisation", "mktcap"),
         "shares": ("shares outstanding", "shares out"),
@@ -59,6 +61,8 @@ class Quotes:
     volume: np.ndarray
     traded_close: np.ndarray  # as unadjusted as the file has it
     holds_dividends: bool | None  # whether the closes do, if the file tells
+    high: np.ndarray | None = None  # on the scale of the close, as is the low
+    low: np.ndarray | None = None
     market_value: np.ndarray | None = None
     is_padding: np.ndarray | None = None  # marks old prices that the vendor repeats for want of new ones
     is_settlement: np.ndarray | None = None  # marks the closes that hold a delisting return
@@ -71,6 +75,12 @@ class Quotes:
         """Whether the closes differ from those that were traded at."""
         return bool((np.abs(self.close - self.traded_close) > 0).any())
 
+    def with_closes(self, closes: np.ndarray) -> "Quotes":
+        """Put adjusted closes in the place of the traded ones, and bring the day's other prices to their scale."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            high, low = (None if one is None else one * closes / self.traded_close for one in (self.high, self.low))
+            return replace(self, close=closes, open=self.open * closes / self.traded_close, high=high, low=low)
+
 
 def to_quotes(cells: Cells, symbols: pa.StringArray, sessions: Sessions) -> Quotes:
     """Turn cells under the names of `COLUMNS` into quotes."""
@@ -80,24 +90,20 @@ def to_quotes(cells: Cells, symbols: pa.StringArray, sessions: Sessions) -> Quot
 def quotes_on(days: np.ndarray, cells: Cells, symbols: pa.StringArray) -> Quotes:
     """Make quotes of cells whose days have been read."""
     traded_closes = cells.numbers("close")
-    opens = cells.numbers("open")
-    if _uses_adjusted_close(cells):
-        closes = cells.numbers("adjusted_close")
-        with np.errstate(divide="ignore", invalid="ignore"):
-            opens = opens * closes / traded_closes
-    else:
-        closes = traded_closes
-    return Quotes(
+    as_traded = Quotes(
         cells=cells,
         symbols=symbols,
         days=days,
-        close=closes,
-        open=opens,
+        close=traded_closes,
+        open=cells.numbers("open"),
+        high=optional_numbers(cells, "high"),
+        low=optional_numbers(cells, "low"),
         volume=cells.numbers("volume"),
         traded_close=traded_closes,
         holds_dividends=True if _shows_dividends_in_closes(cells) else None,
         market_value=market_values(cells, traded_closes),
     )
+    return as_traded.with_closes(cells.numbers("adjusted_close")) if _uses_adjusted_close(cells) else as_traded
 
 
 def index_quotes(cells: Cells, name: str, days: np.ndarray, returns: np.ndarray, holds_dividends: bool) -> Quotes:
@@ -133,16 +139,21 @@ def _shows_dividends_in_closes(cells: Cells) -> bool:
 
 
 def market_values(cells: Cells, traded_close: np.ndarray, unit: int = 1) -> np.ndarray | None:
-    """Read market values from their own column, or from the shares outstanding. Return None if there is neither.
+    """Read market values from their own column, or from the shares outstanding. Return None if there is neither."""
+    values = optional_numbers(cells, "market_value")
+    if values is not None:
+        return values * unit
+    shares = optional_numbers(cells, "shares")
+    return None if shares is None else shares * (unit * traded_close)
 
-    Few studies use them, so a column that was only guessed and holds no numbers, as in "1.2B", counts as absent.
-    """
-    for column, factor in (("market_value", unit), ("shares", unit * traded_close)):
-        if column not in cells:
-            continue
-        try:
-            return np.asarray(cells.numbers(column) * factor)
-        except InputError:
-            if column in cells.source.columns:
-                raise
-    return None
+
+def optional_numbers(cells: Cells, column: str) -> np.ndarray | None:
+    """Read a column that few studies use. One that was only guessed and holds no numbers, as in "1.2B", is absent."""
+    if column not in cells:
+        return None
+    try:
+        return cells.numbers(column)
+    except InputError:
+        if column in cells.source.columns:
+            raise
+        return None

@@ -17,7 +17,16 @@ TABLES = {
     ),
     "membership": schema(company=TEXT, joined_on=DATE, left_on=DATE),
     "prices": schema(
-        company=TEXT, session=DATE, number=INTEGER, close=REAL, open=REAL, volume=REAL, traded_close=REAL, symbol=TEXT
+        company=TEXT,
+        session=DATE,
+        number=INTEGER,
+        close=REAL,
+        open=REAL,
+        volume=REAL,
+        traded_close=REAL,
+        symbol=TEXT,
+        high=REAL,
+        low=REAL,
     ),
     "market_values": schema(company=TEXT, session=DATE, number=INTEGER, market_value=REAL),
     "price_faults": schema(company=TEXT, session=DATE, fault=TEXT, size=REAL),

@@ -20,10 +20,10 @@ from newsalpha.inputs.reading.table import read_table
 from newsalpha.inputs.reading.times import is_date
 
 PRICES = ("adjusted_close", "close")
-_QUANTITIES = (*PRICES, "open", "volume", "market_value")
+_QUANTITIES = (*PRICES, "open", "high", "low", "volume", "market_value")
 UNUSED = "unused"  # a quantity that no study reads
 _UNUSED_TITLES = (
-    *("high", "low", "bid", "ask", "vwap", "turnover", "return", "ret", "dividend", "split", "stock split"),
+    *("bid", "ask", "vwap", "turnover", "return", "ret", "dividend", "split", "stock split"),
     *("capital gain", "shares", "shares outstanding", "weight", "eps", "pe", "dividend yield", "yield", "rate"),
 )
 # Our name for each title that says what a series holds.
@@ -57,7 +57,7 @@ def field_of_sheet(file: PriceFile) -> str:
     name = fold(file.sheet)
     telling = (field for words, field in _TELLING_WORDS.items() if re.search(words, name))
     field = FIELDS.get(name) or FIELDS.get(name.removesuffix("s")) or next(telling, "close")
-    return "close" if file.is_chosen and field == UNUSED else field
+    return "close" if file.is_chosen and field in (UNUSED, "high", "low") else field
 
 
 @dataclass(frozen=True)

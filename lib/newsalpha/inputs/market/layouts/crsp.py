@@ -1,7 +1,5 @@
 """CRSP's daily file, legacy or CIZ. Its prices are not adjusted, so closes are built from its returns."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -10,7 +8,7 @@ from newsalpha.inputs.market.identifiers import Identifiers, strings
 from newsalpha.inputs.market.layouts import Head, IsSymbol, PriceFile, PriceLayout, crsp_index
 from newsalpha.inputs.market.layouts._crsp_listings import NAME, listings, permnos_in
 from newsalpha.inputs.market.layouts.crsp_index import IndexReturns, read_returns
-from newsalpha.inputs.market.quotes import Quotes, market_values
+from newsalpha.inputs.market.quotes import Quotes, market_values, optional_numbers
 from newsalpha.inputs.reading.cells import Cells
 from newsalpha.inputs.reading.columns import Columns, fold
 from newsalpha.inputs.reading.days import exchange_days
@@ -25,6 +23,8 @@ COLUMNS = Columns(
         "return": ("ret", "dlyret", "retx", "dlyretx"),  # those that end in x hold no dividends
         "price": ("prc", "dlyprc"),
         "open": ("openprc", "dlyopen"),
+        "high": ("askhi", "dlyhigh"),
+        "low": ("bidlo", "dlylow"),
         "volume": ("vol", "dlyvol"),
         "market_value": ("dlycap",),
         "shares": ("shrout",),
@@ -70,6 +70,8 @@ def read(file: PriceFile) -> Quotes | IndexReturns:
         close=_growth(returns, settled),
         volume=_volumes(cells, is_settlement),
         open=np.abs(cells.numbers("open")),
+        high=optional_numbers(cells, "high"),  # a minus sign marks a quote, which is dropped as no price
+        low=optional_numbers(cells, "low"),
         traded_close=prices,
         holds_dividends=not title.endswith("x"),
         market_value=market_values(cells, prices, unit=_SIZE_UNIT),
@@ -93,10 +95,8 @@ def join(tables: list[Quotes | IndexReturns]) -> list[Quotes]:
         }
     ).sort_values(["permno", "day"], kind="stable")
     ends = np.cumsum([len(file) for file in files])
-    return [
-        replace(file, close=closes, open=file.open * closes / file.traded_close)
-        for file, closes in zip(files, np.split(_chained_closes(rows), ends[:-1]), strict=True)
-    ]
+    closes_by_file = np.split(_chained_closes(rows), ends[:-1])
+    return [file.with_closes(closes) for file, closes in zip(files, closes_by_file, strict=True)]
 
 
 def inputs(head: Head) -> set[str]:

@@ -37,13 +37,17 @@ _FIELDS = {
     "PRICE INDEX": _PRICE_INDEX,
     "PO": "open",
     "OPENING PRICE": "open",
+    "PH": "high",
+    "PRICE HIGH": "high",
+    "PL": "low",
+    "PRICE LOW": "low",
     "VO": "volume",
     "TURNOVER BY VOLUME": "volume",
     "MV": "market_value",
     "MARKET VALUE": "market_value",
 }
 # Other datatypes, after which a sheet may be named whose labels state none.
-_OTHER_DATATYPES = ("PH", "PL", "PA", "PB", "UP", "VA", "DY", "DPS", "NOSH", "PTBV", "MTBV")
+_OTHER_DATATYPES = ("PA", "PB", "UP", "VA", "DY", "DPS", "NOSH", "PTBV", "MTBV")
 _VOLUME_UNIT = 1000
 _MARKET_VALUE_UNIT = 1_000_000
 _PADDING_REPEATS = 5  # repeats in a row, from which on they are padding and no coincidence
@@ -82,7 +86,7 @@ def join(sheets: list[_Sheet]) -> list[Quotes]:
 
 
 def _with_price_indices(sheets: list[Cells]) -> Iterator[Cells]:
-    """Take the price index for the close of what has no price in any sheet. Its open is on another scale."""
+    """Take the price index for the close of what has no price in any sheet. Its other prices are on another scale."""
     if not any(_PRICE_INDEX in sheet for sheet in sheets):
         yield from sheets
         return
@@ -90,9 +94,10 @@ def _with_price_indices(sheets: list[Cells]) -> Iterator[Cells]:
     for sheet in sheets:
         has_price = np.asarray(pc.is_in(sheet.text("symbol"), priced.unique()))
         closes = np.where(has_price, sheet.numbers("close"), sheet.numbers(_PRICE_INDEX))
-        opens = np.where(has_price, sheet.numbers("open"), np.nan)
+        beside = [name for name in ("open", "high", "low") if name in sheet]
+        others = {name: pa.array(np.where(has_price, sheet.numbers(name), np.nan)) for name in beside}
         columns = {name: column for name, column in sheet.columns.items() if name != _PRICE_INDEX}
-        yield replace(sheet, columns=columns).with_columns(close=pa.array(closes), open=pa.array(opens))
+        yield replace(sheet, columns=columns).with_columns(close=pa.array(closes), **others)
 
 
 def _read_across(file: PriceFile, header_row: int) -> _Sheet:

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from newsalpha.errors import InputError
 from newsalpha.inputs.market.identifiers import Identifiers
+from newsalpha.inputs.market.prices.ranges import beside_close
 from newsalpha.storage.sessions import Sessions
 
 _IMPLAUSIBLE_RUN = 3  # sessions in a row with a dividend, which no company pays
@@ -64,7 +65,7 @@ def _with_lone_opens(adjusted: pd.DataFrame, prices: pd.DataFrame) -> pd.DataFra
     """Put back the rows that have only an open, adjusted as the close before them is."""
     factors = (adjusted.close / prices.close).reindex(prices.index).groupby(prices.owner).ffill().fillna(1)
     opens = adjusted.open.reindex(prices.index).fillna(prices.open * factors)
-    return prices.assign(close=adjusted.close, open=opens)
+    return prices.assign(**adjusted[["close", *beside_close(prices)]]).assign(open=opens)
 
 
 def _with_owners(actions: pd.DataFrame, identifiers: Identifiers, sessions: Sessions) -> pd.DataFrame:
@@ -131,8 +132,8 @@ def _compound(prices: pd.DataFrame, dividends: pd.DataFrame, splits: pd.DataFram
     np.multiply.at(steps, splits.row.to_numpy(), splits.split.to_numpy())
     shares = pd.Series(steps).groupby(prices.owner.to_numpy()).cumprod().to_numpy()
     # The dividend is added to the open itself, since the day's close is not known by then.
-    opens = (prices.open + yields * closes) * shares / (1 + yields)
-    return prices.assign(close=closes * shares, open=opens)
+    others = {name: (prices[name] + yields * closes) * shares / (1 + yields) for name in beside_close(prices)}
+    return prices.assign(close=closes * shares, **others)
 
 
 def _traded_closes(prices: pd.DataFrame) -> np.ndarray:

@@ -30,6 +30,7 @@ def remove_gross(rows: PriceRows, keys: Sequence[str], limits: gross.Limits) -> 
     of_the_close = {
         "close": prices.close * scales,
         "traded_close": prices.traded_close.fillna(prices.close.where(scales != 1)),
+        **{name: prices[name] * scales for name in ("high", "low") if name in prices},
         **{name: prices[name] for name in ("volume", "market_value") if name in prices},
     }
     rows.frame = prices.assign(

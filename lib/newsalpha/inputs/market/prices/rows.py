@@ -13,7 +13,7 @@ from newsalpha.inputs.market.quotes import Quotes
 from newsalpha.settings import PriceSource
 from newsalpha.storage.sessions import Sessions
 
-_STORED = ("number", "close", "open", "volume", "traded_close", "market_value")
+_STORED = ("number", "close", "open", "high", "low", "volume", "traded_close", "market_value")
 
 
 class PriceRows:
@@ -138,6 +138,10 @@ def _joined_columns(files: Sequence[Quotes]) -> dict[str, np.ndarray]:
         "volume": np.concatenate([file.volume for file in files]),
         "traded_close": np.concatenate([file.traded_close for file in files]),
     }
+    if any(file.high is not None and file.low is not None for file in files):
+        columns["high"] = np.concatenate([_or_filled(file.high, len(file), np.nan) for file in files])
+        lows = np.concatenate([_or_filled(file.low, len(file), np.nan) for file in files])
+        columns["low"] = np.where(lows > 0, lows, np.nan)
     if any(file.market_value is not None for file in files):
         columns["market_value"] = np.concatenate([_or_filled(file.market_value, len(file), np.nan) for file in files])
     if any(file.is_settlement is not None for file in files):

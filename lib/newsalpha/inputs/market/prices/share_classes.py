@@ -5,6 +5,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from newsalpha.inputs.market.prices.ranges import beside_close
+
 _LIQUIDITY_SESSIONS = 60
 _SILENT_SESSIONS = 5  # a class without a price for this long is no candidate
 _NEAR = 1.25  # another symbol's first close can continue a series only if it is within this factor of the last
@@ -53,7 +55,7 @@ def _splice(prices: pd.DataFrame, last_sessions: np.ndarray) -> pd.DataFrame:
     is_chosen = classes == choices[sessions]
     chosen = prices[is_chosen]
     factors = scales[sessions[is_chosen]]
-    return chosen.assign(close=chosen.close * factors, open=chosen.open * factors)
+    return chosen.assign(**{name: chosen[name] * factors for name in ("close", *beside_close(chosen))})
 
 
 def _candidates(is_listed: np.ndarray, has_price: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ from newsalpha.inputs.market.prices.actions import read_actions
 from newsalpha.inputs.market.prices.adjustment import adjust, declared_splits
 from newsalpha.inputs.market.prices.copied_opens import is_copied_open, repeats_close
 from newsalpha.inputs.market.prices.own_hours import keep_timely_prices
+from newsalpha.inputs.market.prices.ranges import with_possible_ranges
 from newsalpha.inputs.market.prices.rows import PriceRows, holds_dividends
 from newsalpha.inputs.market.prices.share_classes import most_liquid
 from newsalpha.inputs.market.quotes import Quotes
@@ -80,6 +81,7 @@ def stock_prices(
 
     is_copied = is_copied_open(rows.frame)
     rows.frame["open"] = rows.frame.open.mask(is_copied)
+    rows.frame = with_possible_ranges(rows.frame)
 
     table = rows.to_table(sessions).append_column("company", identifiers.names(rows.frame.owner.to_numpy()))
     return StockPrices(
