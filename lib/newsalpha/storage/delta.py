@@ -183,12 +183,16 @@ def commit(table: str, folder: str, files: Sequence[DataFile]) -> tuple[int, str
 
     # The files are compared with the log and not with the last manifest, since a killed run can leave the two apart.
     log = _open(folder)
+    logged_columns = {column.name for column in log.schema().fields}
+    if new_columns := [column for column in schema.fields if column.name not in logged_columns]:
+        log.alter.add_columns(new_columns, commit_properties=signed)  # an earlier release made the table
     logged_names = {unquote(filesystem.base_name(uri)) for uri in log.file_uris()}
     unwanted_names = logged_names - {file.name for file in files}
     additions = _additions(table, files, logged_names, now_ms)
     removals = [RemoveAction(name, data_change=True, deletion_timestamp=now_ms) for name in unwanted_names]
     if additions or removals:
-        log.create_write_transaction([*additions, *removals], mode="append", schema=schema, commit_properties=signed)
+        actions = [*additions, *removals]
+        log.create_write_transaction(actions, mode="append", schema=log.schema(), commit_properties=signed)
         log.update_incremental()
     return log.version(), str(log.metadata().id)
 
