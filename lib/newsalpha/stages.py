@@ -73,7 +73,7 @@ _STAGES = (
             "factors",
             "price_faults",
         ),
-        version=3,
+        version=4,
         shortcuts=("survivors_only",),
         shared=True,
     ),
