@@ -10,7 +10,7 @@ from newsalpha.storage import delta, filesystem
 from newsalpha.storage.files import OUR_NAME, DataFile, Piece
 from newsalpha.storage.keys import key_rank, with_keys
 from newsalpha.storage.owned import Owned
-from newsalpha.storage.parts import Part
+from newsalpha.storage.parts import Part, joined_by_key
 
 # Many runs that each add one news file would leave these tables in many small files, so those are merged.
 _TABLES_TO_COMPACT = ("stories", "rejects")
@@ -79,7 +79,8 @@ class Draft:
         new_files = dict.fromkeys(part.file for part in parts if part.file)  # several parts may share a file
         kept_files = self._kept_files(table, {part.key for part in parts if not part.file})
         version, identity = delta.commit(table, self._place.folder(table), [*kept_files, *new_files])
-        parts = [replace(part, file=None) for part in parts]  # from here on, the Delta log says where the rows lie
+        # From here on, the Delta log says where the rows lie.
+        parts = joined_by_key(replace(part, file=None) for part in parts)
         return WrittenTable(
             version=version,
             rows=sum(part.rows for part in parts),

@@ -49,18 +49,37 @@ class Part:
     file: DataFile | None = None  # only until it is committed
 
 
+def joined_by_key(parts: Iterable[Part]) -> list[Part]:
+    """Make one part of those that share a key, as when several tasks have read one large file."""
+    by_key: dict[str, Part] = {}
+    for part in parts:
+        if earlier := by_key.get(part.key):
+            ends = (earlier.first_known, earlier.last_known, part.first_known, part.last_known)
+            known = [end for end in ends if end is not None]
+            part = replace(
+                part,
+                rows=earlier.rows + part.rows,
+                size=earlier.size + part.size,
+                first_known=min(known, default=None),
+                last_known=max(known, default=None),
+            )
+        by_key[part.key] = part
+    return list(by_key.values())
+
+
 class PartWriter:
     """Writes one or more parts to one file, which is made only if there are rows.
 
-    The file's name is new each time, so a retried task is harmless.
+    The file's name is new each time, so a retried task is harmless. Where several writers share a key, each has its
+    `turn`, from 0, by which their files' names sort, and so their rows are read.
     """
 
-    def __init__(self, table: str, folder: str, key: str, run_id: str, prefix: str = "part") -> None:
+    def __init__(self, table: str, folder: str, key: str, run_id: str, prefix: str = "part", turn: int = 0) -> None:
         self.table = table
         self.key = key
         if table in BY_MONTH and key:
             prefix = key
-        self._path = filesystem.join(folder, f"{prefix}-{run_id}-{uuid.uuid4().hex[:12]}.parquet")
+        self._path = filesystem.join(folder, f"{prefix}-{run_id}-{turn:04x}{uuid.uuid4().hex[:8]}.parquet")
         self._writer: pq.ParquetWriter | None = None
         self._waiting: list[pa.Table] = []  # for the next row group
         self._waiting_bytes = 0
