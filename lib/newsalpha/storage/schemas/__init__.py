@@ -10,8 +10,11 @@ SCHEMAS = market.TABLES | corpus.TABLES | models.TABLES | trading.TABLES | analy
 
 
 def in_schema(rows: pa.Table, schema: pa.Schema) -> pa.Table:
-    """Cast rows to a schema with the same columns, unless they have it already."""
-    return rows if rows.schema.equals(schema, check_metadata=True) else rows.cast(schema)
+    """Bring rows to a schema. A column that they lack, as an earlier release's files may, is null."""
+    if rows.schema.equals(schema, check_metadata=True):
+        return rows
+    columns = [rows[name] if name in rows.column_names else pa.nulls(len(rows)) for name in schema.names]
+    return pa.table(columns, names=schema.names).cast(schema)
 
 
 def conform(rows: pa.Table, table: str) -> pa.Table:
@@ -22,11 +25,7 @@ def conform(rows: pa.Table, table: str) -> pa.Table:
 
 def padded(rows: pa.Table, table: str) -> pa.Table:
     """Conform rows to a table, with nulls for the columns that they lack."""
-    for column in SCHEMAS[table]:
-        if column.name not in rows.column_names:
-            nulls = pa.nulls(len(rows), column.type)  # type: ignore[call-overload]
-            rows = rows.append_column(column, nulls)
-    return conform(rows, table)
+    return in_schema(rows, SCHEMAS[table])
 
 
 def beside(documents: pa.Table, others: pa.Table) -> pa.Table:
