@@ -54,13 +54,13 @@ def test_a_stored_model_predicts_what_it_did(path):
     np.testing.assert_allclose(load_model(str(path)).predict_proba(expected["texts"]), expected[path.stem], atol=1e-5)
 
 
-@pytest.mark.parametrize("commit", ["0e01979", "cf7a7d2"])
-def test_a_whole_output_of_format_1_opens_and_reruns(tmp_path, commit):
+@pytest.mark.parametrize("output", sorted(FORMATS.glob("*/output-*.tar.xz")), ids=lambda path: path.name)
+def test_a_whole_output_of_an_earlier_format_opens_and_reruns(tmp_path, output):
     """Each is a synthetic project, run by that commit, with six of its nine raw files deleted and their rows kept.
 
     To keep it small, the plotting library was cut from its report.
     """
-    with tarfile.open(FORMATS / "1" / f"output-{commit}.tar.xz") as archive:
+    with tarfile.open(output) as archive:
         archive.extractall(tmp_path, filter="data")
     study = Study.load(tmp_path / "study" / "study.yaml")
     for manifest in Path(study.out, "manifests").iterdir():
@@ -68,8 +68,10 @@ def test_a_whole_output_of_format_1_opens_and_reruns(tmp_path, commit):
             assert len(study.table(table)) == written["rows"], table
     assert study.summary()["verdict"]["text"]
     stories, documents = study.table("stories"), study.table("features")
-    stored = study.table("predictions").query("headline").merge(documents[["document_id", "tokens"]])
-    np.testing.assert_allclose(study.model().predict_proba(stored.tokens)[:, 2], stored.p_up, atol=1e-9)
+    stored = study.table("predictions").query("headline and part == 'test'")[["document_id", "p_up"]].merge(documents)
+    if output.parent.name != "1":
+        stored = stored.merge(study.table("covariates"))
+    np.testing.assert_allclose(study.model().predict_proba(stored)[:, 2], stored.p_up, atol=1e-9)
     assert (stories.source.nunique(), study.clean()) == (9, {})
 
     study.run().clean()
@@ -77,7 +79,7 @@ def test_a_whole_output_of_format_1_opens_and_reruns(tmp_path, commit):
     assert study.table("features").document_id.equals(documents.document_id)
     assert (facts(study, "ingest")["files_read"], facts(study, "ingest")["outdated"]) == (0, [])
     assert study.summary()["version"] == __version__
-    assert not list(Path(study.out, "features").iterdir())
+    assert not list(Path(study.out).glob("features/*"))
     assert (
         pa.table(DeltaTable(f"{study.out}/tables/stories").get_add_actions(flatten=True))["min.known_at"].null_count
         == 0
