@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from newsalpha.analysis.report.saved import read_summary
+from newsalpha.analysis.results.display import display_of
 from newsalpha.engine.lease import lease
 from newsalpha.engine.progress import Progress
 from newsalpha.engine.runner import Runner
 from newsalpha.engine.spark_status import running_spark
 from newsalpha.errors import InputError, did_you_mean, faults_explained
+from newsalpha.inputs.frames import Frames, clean_frames
 from newsalpha.inputs.news.formats import require_known_formats
 from newsalpha.models.catalogue import with_known_models
 from newsalpha.settings import Settings, Sweep
@@ -30,29 +32,65 @@ if TYPE_CHECKING:
 
 AnyPath = str | os.PathLike[str]
 
+_FROM_KEYS = "Study()"  # stands in messages where a study file's name would
+
 
 class Study(Runner):
-    """A study file together with its output folder. Open one with `Study.load`.
+    """A study's settings together with its output folder. Give its keys here, or open a file with `Study.load`.
 
-    A fault in the study file, the data or the set-up raises `InputError`, whose message names the cause.
+    A fault in the keys, the data or the set-up raises `InputError`, whose message names the cause. In a notebook, a
+    study that has run displays its verdict.
+
+    Parameters
+    ----------
+    settings : Settings, optional
+        Those of another study, in place of keys.
+    out : str or Path, optional
+        The output folder, or an `s3a://` or `hdfs://` URL. By default, `out/NAME` in the working directory.
+    **keys
+        The keys of a study file. Wherever one takes a path, it takes a DataFrame of pandas, Polars or Arrow too.
+        A frame is saved under `inputs/` in the output folder, and what follows from it reruns only if its content
+        has changed.
 
     Attributes
     ----------
     settings : Settings
-        The study file's keys, with their defaults filled in.
+        The keys, with their defaults filled in.
     out : str
         The output folder.
 
     Examples
     --------
+    >>> import pandas as pd
     >>> from newsalpha import Study
-    >>> study = Study.load("demo/study.yaml").run()
-    >>> study.summary()["verdict"]["kind"]
-    'edge'
+    >>> study = Study(
+    ...     exchange="XNYS",
+    ...     news={"path": "demo/archive/*.gz", "format": "mrn"},
+    ...     companies=pd.read_csv("demo/companies.csv"),
+    ...     prices={"path": pd.read_csv("demo/prices.csv"), "dividends": True},
+    ...     index={"path": pd.read_csv("demo/index.csv"), "dividends": True},
+    ... )
+    >>> study.run()
+    study: Evidence of an edge: ...
     """
 
-    def __init__(self, settings: Settings, out: AnyPath) -> None:
-        super().__init__(settings, out, PIPELINE)
+    def __init__(self, settings: Settings | None = None, out: AnyPath | None = None, **keys: Any) -> None:
+        if settings is None:
+            out = out or Path("out", str(keys.get("name", "study")))
+            frames = Frames(_absolute(out))
+            settings = _completed(checked(Settings, frames.replaced(keys), _FROM_KEYS, os.getcwd()), _FROM_KEYS)
+            frames.write()
+        elif not isinstance(settings, Settings):
+            raise InputError("Study takes a study's keys by name. Open a study file with Study.load.")
+        elif keys:
+            raise InputError(f"Study takes either settings or keys, and got both settings and `{next(iter(keys))}`.")
+        super().__init__(settings, out or Path("out", settings.name), PIPELINE)
+
+    def __repr__(self) -> str:
+        return display_of(self).as_text()
+
+    def _repr_html_(self) -> str:
+        return display_of(self).as_html()
 
     @classmethod
     def load(cls, path: AnyPath, out: AnyPath | None = None, overrides: Mapping[str, Any] | None = None) -> "Study":
@@ -65,7 +103,7 @@ class Study(Runner):
         out : str or Path, optional
             The output folder, or an `s3a://` or `hdfs://` URL. By default, `out/NAME` beside the study file.
         overrides : mapping, optional
-            Values that replace the file's, by the dotted keys that `--set` takes.
+            Values that replace the file's, by the dotted keys that `--set` takes. An input may be a DataFrame.
 
         Returns
         -------
@@ -78,10 +116,11 @@ class Study(Runner):
         10.0
         """
         origin = os.fspath(path)
-        settings = load_settings(origin, overrides or {})
-        require_known_formats(settings, origin)
-        settings = with_known_models(settings, origin)
-        return cls(settings, out or Path(path).parent / "out" / Path(path).stem)
+        out = out or Path(path).parent / "out" / Path(path).stem
+        frames = Frames(_absolute(out))
+        settings = _completed(load_settings(origin, frames.replaced(overrides or {})), origin)
+        frames.write()
+        return cls(settings, out)
 
     @property
     def report_path(self) -> str:
@@ -196,6 +235,26 @@ class Study(Runner):
         Evidence of an edge: ...
         """
         return read_summary(self.out)
+
+    def to_alphalens(self) -> "tuple[pd.Series, pd.DataFrame]":
+        """Return the first two arguments of alphalens' `get_clean_factor_and_forward_returns`.
+
+        Returns
+        -------
+        factor : pandas.Series
+            The scores of the test period, by `date` and `asset`. The asset is the company's identifier.
+        prices : pandas.DataFrame
+            A column for each asset. A date's price is the first at which that date's score could be traded.
+
+        Examples
+        --------
+        >>> factor, prices = Study.load("demo/study.yaml").run().to_alphalens()
+        >>> list(factor.index.names)
+        ['date', 'asset']
+        """
+        from newsalpha.analysis.results.factor import factor_and_prices
+
+        return factor_and_prices(self)
 
     def sweep(self, **grid: Any) -> "pd.DataFrame":
         """Backtest each combination of some trading rules. Each counts as a trial in the next report.
@@ -369,7 +428,7 @@ class Study(Runner):
         from newsalpha.engine.vacuum import clean
 
         with faults_explained():
-            return clean(self.out, self.places(), dry_run)
+            return clean(self.out, self.places(), dry_run) | clean_frames(self, dry_run)
 
     def model(self, name: str | None = None, fold: int = -1, trusted: Sequence[str] = ()) -> "TextModel":
         """Load a fitted model. Loading runs no code.
@@ -431,6 +490,12 @@ def compare(first: AnyPath | Study, second: AnyPath | Study) -> dict[str, Any]:
     from newsalpha.analysis.results.compare import compare_runs
 
     return compare_runs(_output_folder(first), _output_folder(second))
+
+
+def _completed(settings: Settings, origin: str) -> Settings:
+    """Check the formats and the models, which the settings' own types cannot know."""
+    require_known_formats(settings, origin)
+    return with_known_models(settings, origin)
 
 
 def _output_folder(run: AnyPath | Study) -> str:
