@@ -36,9 +36,11 @@ class Context(Tables):
         writers: Mapping[str, str],
         engine: Engine,
         home: str,
+        answers_folder: str,
     ) -> None:
         self.stage = stage
         self.home = home  # the study's output folder; with a store, the stage's own is another
+        self.answers_folder = answers_folder
         self.upstream = upstream  # the output of each earlier stage that it depends on, by the stage's name
         self._writers = writers  # for each table that it reads, the name of the stage that writes it
         self.engine = engine

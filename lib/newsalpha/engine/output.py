@@ -29,6 +29,7 @@ class StudyOutput(Tables):
         self.pipeline = pipeline  # every stage that exists
         self.stages = pipeline.of_study(settings)
         self.links = Links(self.out, settings.store)
+        self.answers_folder = filesystem.join(settings.store or self.out, "answers")
 
     def source(self, table: str) -> Published:
         return self.published(self.writer(table))

@@ -79,6 +79,7 @@ class Runner(StudyOutput):
             writers={table: self.writer(table).name for table in stage.reads},
             engine=Engine(start=self.start_spark, is_configured=bool(self.settings.spark)),
             home=self.out,
+            answers_folder=self.answers_folder,
         )
 
     def start_spark(self, *more_options: Mapping[str, str]) -> "SparkContext":

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 class Tables(ABC):
     """Whatever can read a study's tables: the study itself, or a stage's context."""
 
+    answers_folder: str  # where pretrained models' answers are kept, for all runs and all studies of a store
+
     @abstractmethod
     def source(self, table: str) -> Published:
         """Open the output of the stage that writes this table."""

@@ -33,6 +33,7 @@ class Variant(Runner):
     def __init__(self, study: Runner, folder: str, borrowed: Sequence[str], changes: Mapping[str, object]) -> None:
         settings = study.settings.model_copy(update={"store": None, **changes})
         super().__init__(settings, folder, study.pipeline)
+        self.answers_folder = study.answers_folder
         self._ready_by_stage = {study.writer(table).name: study.source(table) for table in borrowed if study.has(table)}
 
     def published(self, stage: Stage) -> Published:
