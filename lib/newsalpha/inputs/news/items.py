@@ -67,6 +67,7 @@ class Items:
     unmatched: Counter[str] = field(default_factory=Counter)  # the symbols of the skipped items
     # The positions of the skipped items, from a format that takes `where`.
     skipped_at: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    date_order: str | None = None  # "dmy" or "mdy", once the study or the rows so far have settled it
 
     @classmethod
     def none(cls) -> "Items":

@@ -163,6 +163,7 @@ class ItemMaker:
             filtered=cells.filtered,
             unmatched=_commonest_symbols(cells.text("symbol").filter(is_skipped)),
             skipped_at=cells.lines[is_skipped],
+            date_order=self._parser.order,
         )
 
     def _times(self, cells: Cells, column: str) -> tuple[np.ndarray, np.ndarray]:
