@@ -108,7 +108,7 @@ def engines_for(study, scratch):
     spark = spark_start.start({"spark.master": f"local[{CORES}]", "spark.driver.memory": "4g"}, f"{scratch}/spark.log")
     return {
         "newsalpha": partial(ours, study),
-        "Spark JSON": partial(spark_json, spark_start.own_session(spark), wanted),
+        "Spark JSON": partial(spark_json, spark, wanted),
         "DuckDB": partial(duck, wanted, prefilter=False),
         "DuckDB, regex first": partial(duck, wanted, prefilter=True),
     }

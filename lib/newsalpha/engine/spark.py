@@ -1,19 +1,26 @@
 """The two ways in which stages use Spark: a task for each job, and a stream of Arrow batches for each month.
 
-All files are read and written by pyarrow inside the tasks, so Spark needs no jar and no credentials for any storage.
+Both use only the DataFrame interface and change none of the session's options, so they work alike on classic Spark,
+through Spark Connect and in a caller's session. All files are read and written by pyarrow inside the tasks, so Spark
+needs no jar and no credentials for any storage.
 """
 
+import pickle
+import re
 import sys
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from zipimport import zipimporter
 
-import msgspec
 import pyarrow as pa
-from pyspark import SparkContext
+from pyspark import cloudpickle
+from pyspark.errors import PySparkException
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
+from newsalpha.core.release import RELEASE
 from newsalpha.core.threads import Job, Result
 from newsalpha.engine.writers import Outputs
 from newsalpha.errors import InputError, faults_explained
@@ -23,24 +30,40 @@ from newsalpha.storage.parts import Part
 TASK_BYTES = 64 << 20
 _TASKS_PER_SLOT = 3  # at least, so that tasks of uneven length even out
 _BATCH_ROWS = 1024  # few, since a row may hold a whole article
+_MOST_SLOTS = 1 << 16
+_MISSING_MODULE = re.compile(r"ModuleNotFoundError: (No module named '[\w.]+')")
 
 
 def run_jobs(
-    spark: SparkContext, function: Callable[[Job], Result], jobs: Sequence[Job], size: Callable[[Job], int]
+    session: SparkSession, function: Callable[[Job], Result], jobs: Sequence[Job], size: Callable[[Job], int]
 ) -> list[Result]:
     """Call the function on each job in Spark's executors, and return the results in any order."""
-    tasks = pack(jobs, size, spark.defaultParallelism)
+    # Every task is sent the whole list, and unpickles only its own entry.
+    tasks = [cloudpickle.dumps(task) for task in pack(jobs, size, slots_of(session))]
 
-    def run_task(task: list[Job]) -> list[Result] | InputError:
-        _begin_task()
+    def run_task(batches: Iterator[pa.RecordBatch]) -> list[Result]:
+        return [function(job) for number in _task_numbers(batches) for job in pickle.loads(tasks[number])]
+
+    return gather(_numbered_tasks(session, len(tasks)), run_task)
+
+
+def gather(rows: DataFrame, run_task: Callable[[Iterator[pa.RecordBatch]], list[Result]]) -> list[Result]:
+    """Call a function on the batches of each partition, and join the lists that it returns, which must be small."""
+    drivers_release = RELEASE
+
+    def pickled_outcome(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        outcome: list[Result] | InputError
         try:
             with faults_explained():
-                return [function(job) for job in task]
+                _require_release(drivers_release)
+                _begin_task()
+                outcome = run_task(batches)
         except InputError as error:  # returned, since a retry would not help and a Java trace would bury it
-            return error
+            outcome = error
+        yield pa.record_batch({"outcome": pa.array([cloudpickle.dumps(outcome)])})
 
     results: list[Result] = []
-    for outcome in spark.parallelize(tasks, len(tasks)).map(run_task).collect():
+    for outcome in map(pickle.loads, _collected(rows.mapInArrow(pickled_outcome, "outcome binary"))):
         if isinstance(outcome, InputError):
             raise outcome
         results += outcome
@@ -72,17 +95,16 @@ def read(
     read_piece: Callable[[Piece], Iterable[pa.Table]] = Piece.stream,
 ) -> DataFrame:
     """Make a DataFrame of the rows that `read_piece` gives for some pieces of a table."""
-    tasks = pack(pieces, lambda piece: piece.size, session.sparkContext.defaultParallelism)
+    tasks = pack(pieces, lambda piece: piece.size, slots_of(session))
 
-    def run_task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def run_task(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         _begin_task()
-        task_numbers = [number for batch in batches for number in batch["id"].to_numpy()]
-        for number in task_numbers:
+        for number in _task_numbers(batches):
             for piece in tasks[number]:
                 for rows in read_piece(piece):
                     yield from rows.cast(schema).to_batches(_BATCH_ROWS)
 
-    return session.range(len(tasks), numPartitions=len(tasks)).mapInArrow(run_task, from_arrow_schema(schema))
+    return _numbered_tasks(session, len(tasks)).mapInArrow(run_task, from_arrow_schema(schema))
 
 
 def write_by_month(
@@ -96,15 +118,9 @@ def write_by_month(
 
     Time is the only key, so that a company with a third of all news weighs on every task alike.
     """
-
-    def run_task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        _begin_task()
-        parts = write(pa.Table.from_batches([batch]) for batch in batches)
-        yield pa.record_batch({"parts": pa.array([msgspec.json.encode(parts)])})
-
+    in_utc = to_arrow_schema(rows.schema)  # batches come in the session's time zone
     ordered = rows.repartitionById(tasks, month.cast("int")).sortWithinPartitions(*order)
-    written = ordered.mapInArrow(run_task, "parts binary").collect()
-    return [part for row in written for part in msgspec.json.decode(row.parts, type=list[Part])]
+    return gather(ordered, lambda batches: write(pa.Table.from_batches([batch]).cast(in_utc) for batch in batches))
 
 
 def write_months(outputs: Outputs, table: str, rows: DataFrame, digests: dict[str, str], tasks: int) -> list[Part]:
@@ -122,9 +138,51 @@ def write_months(outputs: Outputs, table: str, rows: DataFrame, digests: dict[st
 
 def task_count(session: SparkSession, size: int, months: int) -> int:
     """Choose how many tasks share `size` bytes: whole waves over the slots, but no more tasks than months."""
-    slots = session.sparkContext.defaultParallelism
+    slots = slots_of(session)
     waves = 1 + size // (TASK_BYTES * slots)
     return min(months, waves * slots)
+
+
+def slots_of(session: SparkSession) -> int:
+    """Count the tasks that can run at once. Spark Connect does not say, but it cuts a range into as many partitions."""
+    [last_row] = session.range(_MOST_SLOTS).select(F.spark_partition_id()).tail(1)
+    return int(last_row[0]) + 1
+
+
+def _numbered_tasks(session: SparkSession, count: int) -> DataFrame:
+    return session.range(count, numPartitions=count)
+
+
+def _task_numbers(batches: Iterable[pa.RecordBatch]) -> list[int]:
+    return [int(number) for batch in batches for number in batch["id"].to_numpy()]
+
+
+def _collected(outcomes: DataFrame) -> list[bytes]:
+    """Run the tasks. Ctrl-C cancels them, and none of the caller's own."""
+    session = outcomes.sparkSession
+    tag = f"newsalpha-{uuid.uuid4().hex}"
+    session.addTag(tag)
+    try:
+        return [row.outcome for row in outcomes.collect()]
+    except KeyboardInterrupt:
+        with suppress(Exception):  # under spark-submit, the same key has ended the JVM
+            session.interruptTag(tag)
+        raise
+    except PySparkException as error:
+        if missing := _MISSING_MODULE.search(str(error)):
+            raise InputError(
+                f"Spark's executors cannot run newsalpha: {missing[1]}. Install newsalpha {RELEASE} in their Python, "
+                "or let `newsalpha submit` ship it."
+            ) from None
+        raise
+    finally:
+        with suppress(Exception):
+            session.removeTag(tag)
+
+
+def _require_release(drivers_release: str) -> None:
+    if drivers_release != RELEASE:
+        raise InputError(f"Spark's executors have newsalpha {RELEASE}. Install {drivers_release}, as the driver has.")
 
 
 def _begin_task() -> None:

@@ -6,19 +6,17 @@ import re
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from py4j.protocol import Py4JError
-from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
-from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from newsalpha.core.java import require_java_home
 from newsalpha.core.threads import CORES
-from newsalpha.engine.spark_status import is_submitted, running_spark
+from newsalpha.engine.spark_status import REMOTE_VARIABLE, is_submitted, running_spark
 from newsalpha.errors import InputError
 from newsalpha.storage import s3
 from newsalpha.storage.parts import BATCH_BYTES
@@ -26,16 +24,23 @@ from newsalpha.storage.parts import BATCH_BYTES
 _LOG_MARK = b"Spark's output, for newsalpha\n"
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 _STDOUT_AND_STDERR = (1, 2)
+_JAVA_EXCEPTION = re.compile(r"[\w.$]+(Exception|Error): .+")
+_CAUSE_CHARS = 300
+_CONNECT_RETRIES = 3  # which take about a second, where Spark's own go on for ten minutes
 
 
 class SparkDidNotStart(InputError):
-    """The JVM failed to start. The message holds the first error in its log."""
+    """Spark failed to start, or its server cannot be reached. The message names the cause."""
 
 
-def start(options: dict[str, str], log_path: str) -> SparkContext:
-    """Return the running Spark, join the one that spark-submit prepared, or start one whose output goes to a log."""
+def start(options: dict[str, str], log_path: str) -> SparkSession:
+    """Return the caller's session as it is. Without one, connect to a server, join spark-submit, or start Spark."""
     if running := running_spark():
         return running
+    if "token=" in options.get("spark.remote", ""):
+        raise InputError(f"spark.remote: keep the token out of the study. Put the whole address in {REMOTE_VARIABLE}.")
+    if address := options.get("spark.remote") or os.environ.get(REMOTE_VARIABLE):
+        return _connect(address, options)
     with _ctrl_c_kept():
         if is_submitted():
             return _join_submitted(_default_options() | options)
@@ -43,20 +48,42 @@ def start(options: dict[str, str], log_path: str) -> SparkContext:
         return _launch(_default_options() | launch_options | options, _free_log(log_path))
 
 
-def shared_session(spark: SparkContext) -> SparkSession:
-    """Return the caller's SQL session as it is, or open the one that a caller would get."""
-    return SparkSession.getActiveSession() or SparkSession(spark)
+def shared_session(spark: SparkSession) -> SparkSession:
+    return spark
 
 
-def own_session(spark: SparkContext) -> SparkSession:
-    """Open a SQL session for a stage. Its options, such as its time zone, do not touch the caller's session.
-
-    Spark SQL takes seconds more to start, so only the stages that need it ask for it.
-    """
-    session = shared_session(spark).newSession()
-    session.conf.set("spark.sql.session.timeZone", "UTC")
-    session.conf.set("spark.sql.execution.arrow.maxBytesPerBatch", str(BATCH_BYTES))
+def _connect(address: str, options: dict[str, str]) -> SparkSession:
+    """Open a session on a Spark Connect server, and give it those of the options that a running Spark can take."""
+    server = address.partition(";")[0]  # what follows may be a secret
+    if not server.startswith("sc://"):
+        raise SparkDidNotStart(f"'{server}' is not the address of a Spark Connect server, such as sc://host:15002.")
+    try:
+        _require_answer(address)
+    except ImportError as error:
+        raise SparkDidNotStart(
+            f"Spark Connect needs more libraries: {error} Install them with: pip install '.[connect]' in newsalpha's "
+            "folder."
+        ) from None
+    except (PySparkException, ValueError) as error:
+        details = re.search(r'details = "(.*)"', str(error))  # gRPC's own words, within a long report
+        cause = details[1] if details else str(error).replace(address, server)
+        raise SparkDidNotStart(f"Spark Connect at {server} cannot be used: {cause[:_CAUSE_CHARS]}") from None
+    session = SparkSession.builder.remote(address).getOrCreate()
+    for key, value in (_default_options() | options).items():
+        if key.startswith("spark.sql.") and session.conf.isModifiable(key):
+            session.conf.set(key, value)
     return session
+
+
+def _require_answer(address: str) -> None:
+    """Ask the server for its version, in a session that does not become the process's own."""
+    from pyspark.sql.connect.client.retries import DefaultPolicy
+    from pyspark.sql.connect.session import SparkSession as ConnectSession
+
+    trial = ConnectSession(address)
+    trial.client.set_retry_policies([DefaultPolicy(max_retries=_CONNECT_RETRIES)])
+    with closing(trial.client), warnings.catch_warnings(action="ignore"):
+        assert trial.version
 
 
 @contextmanager
@@ -73,30 +100,44 @@ def _ctrl_c_kept() -> Iterator[None]:
 def _default_options() -> dict[str, str]:
     # Spark runs a task on every core, so no library may start threads of its own.
     environment = dict.fromkeys(_THREAD_LIMITS, "1") | s3.public_environment()
-    options = {"spark.app.name": "newsalpha", "spark.ui.showConsoleProgress": "false"}
+    options = {
+        "spark.app.name": "newsalpha",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.execution.arrow.maxBytesPerBatch": str(BATCH_BYTES),
+    }
     return options | {f"spark.executorEnv.{name}": value for name, value in environment.items()}
 
 
-def _join_submitted(options: dict[str, str]) -> SparkContext:
+def _join_submitted(options: dict[str, str]) -> SparkSession:
     """What spark-submit was told takes precedence over these options. Its JVM holds that as system properties."""
+    from pyspark import SparkConf, SparkContext
+    from pyspark.java_gateway import launch_gateway
+
     gateway = launch_gateway()
     submitted = gateway.jvm.java.lang.System.getProperties()
     missing = [(key, value) for key, value in options.items() if not submitted.containsKey(key)]
     spark = SparkContext(conf=SparkConf().setAll(missing), gateway=gateway)
     spark.setLogLevel("ERROR")
-    return spark
+    return SparkSession(spark)
 
 
-def _launch(options: dict[str, str], log_path: str) -> SparkContext:
+def _launch(options: dict[str, str], log_path: str) -> SparkSession:
+    from py4j.protocol import Py4JError  # which a client of Spark Connect may lack
+
     os.environ["JAVA_HOME"] = str(require_java_home())
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    try:
-        with _output_to(log_path):
-            return SparkContext(conf=SparkConf().setAll(list(options.items())))
-    except (PySparkException, Py4JError):
-        lines = Path(log_path).read_text(errors="replace").splitlines()
-        cause = next((line.strip() for line in lines if re.search("Exception|Error", line)), "")
-        raise SparkDidNotStart(f"Spark did not start: {cause[:300]} (all of its output is in {log_path}).") from None
+    with _output_to(log_path):
+        try:
+            return SparkSession.builder.config(map=dict(options)).getOrCreate()
+        except (PySparkException, Py4JError, OSError) as error:
+            cause = _cause(error, log=Path(log_path).read_text(errors="replace").removeprefix(_LOG_MARK.decode()))
+    raise SparkDidNotStart(f"Spark did not start: {cause[:_CAUSE_CHARS]} (all of its output is in {log_path}).")
+
+
+def _cause(error: Exception, log: str) -> str:
+    """Find Java's first exception. A JVM that never ran has none, but may have printed why."""
+    exception = _JAVA_EXCEPTION.search(f"{error}\n{log}")
+    return exception[0] if exception else " ".join((log.strip() or str(error)).split())
 
 
 def _launch_options(master: str) -> dict[str, str]:

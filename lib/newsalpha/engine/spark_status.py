@@ -9,11 +9,36 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
+    from pyspark.sql import SparkSession
+
+REMOTE_VARIABLE = "SPARK_REMOTE"  # Spark's own, for the address of a Connect server
 
 
-def running_spark() -> "SparkContext | None":
-    """Return the Spark that this process has started, whether we or the caller did."""
+def running_spark() -> "SparkSession | None":
+    """Return this process's session, classic or of Spark Connect, whether we or the caller opened it."""
     if "pyspark" not in sys.modules:
+        return None
+    from pyspark.errors import PySparkRuntimeError
+    from pyspark.sql import SparkSession, is_remote
+
+    if is_remote():
+        with suppress(PySparkRuntimeError):  # it has been stopped
+            return SparkSession.active()
+    context = _classic_context()
+    return (SparkSession.getActiveSession() or SparkSession(context)) if context else None
+
+
+def is_on_a_cluster() -> bool:
+    """Tell whether this process has been given a Spark other than one of its own cores."""
+    if is_submitted() or os.environ.get(REMOTE_VARIABLE):
+        return True
+    if context := _classic_context():
+        return not str(context.master).startswith("local")
+    return running_spark() is not None
+
+
+def _classic_context() -> "SparkContext | None":
+    if "pyspark.core.context" not in sys.modules:  # a client of Spark Connect may lack it
         return None
     from pyspark.errors import PySparkRuntimeError
     from pyspark.sql.utils import get_active_spark_context
@@ -30,8 +55,8 @@ def is_submitted() -> bool:
 
 
 def task_progress() -> tuple[int, int]:
-    """Count the finished tasks, and all tasks, of the Spark stages that are running."""
-    spark = running_spark()
+    """Count the finished tasks, and all tasks, of the Spark stages that are running. Spark Connect tells none."""
+    spark = _classic_context()
     if spark is None:
         return 0, 0
     tracker = spark.statusTracker()
@@ -41,7 +66,7 @@ def task_progress() -> tuple[int, int]:
 
 @contextmanager
 def cancelled_by_ctrl_c() -> Iterator[None]:
-    """Let Ctrl-C cancel Spark's jobs, without the traceback that py4j logs for the call that it cuts short."""
+    """Let Ctrl-C end a call to Spark without the traceback that py4j logs for it."""
 
     def is_no_interrupt(record: logging.LogRecord) -> bool:
         return not (record.exc_info and record.exc_info[0] is KeyboardInterrupt)
@@ -49,10 +74,5 @@ def cancelled_by_ctrl_c() -> Iterator[None]:
     logging.root.addFilter(is_no_interrupt)
     try:
         yield
-    except KeyboardInterrupt:
-        if spark := running_spark():
-            with suppress(Exception):  # under spark-submit, the same key has ended the JVM
-                spark.cancelAllJobs()
-        raise
     finally:
         logging.root.removeFilter(is_no_interrupt)

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from newsalpha.core.threads import Job, Result, in_threads
-from newsalpha.engine.spark_status import is_submitted, running_spark
+from newsalpha.engine.spark_status import is_on_a_cluster, running_spark
 
 if TYPE_CHECKING:  # pyspark is imported only by the runs that use it
-    from pyspark import SparkContext
     from pyspark.sql import SparkSession
 
 # In bytes of input.
@@ -20,22 +19,18 @@ WORTH_A_SPARK_JOB = 32 << 20
 class Engine:
     """Decides where a stage's jobs run."""
 
-    start: Callable[[], "SparkContext"]
+    start: Callable[[], "SparkSession"]
     is_configured: bool  # the study has Spark options, so it wants Spark
 
     def session(self) -> "SparkSession":
-        """Open a Spark SQL session for this stage, starting Spark if need be."""
-        from newsalpha.engine.spark_start import own_session
-
-        return own_session(self.start())
+        """Return the Spark session, and start one if need be. It may be the caller's, so leave its options alone."""
+        return self.start()
 
     def prefers_spark(self, size: int) -> bool:
         """Tell whether work on this many bytes should go to Spark."""
-        running = running_spark()
-        is_on_a_cluster = running is not None and not str(running.master).startswith("local")
-        if self.is_configured or is_submitted() or is_on_a_cluster:
+        if self.is_configured or is_on_a_cluster():
             return True
-        return size > (WORTH_A_SPARK_JOB if running else WORTH_STARTING_SPARK)
+        return size > (WORTH_A_SPARK_JOB if running_spark() else WORTH_STARTING_SPARK)
 
     def run(self, function: Callable[[Job], Result], jobs: Sequence[Job], size: Callable[[Job], int]) -> list[Result]:
         """Call the function on each job. Results come in any order, and must be small, since they all come here."""
