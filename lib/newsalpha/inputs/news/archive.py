@@ -221,5 +221,6 @@ def _version(item: _Item, position: int, wanted: frozenset[str]) -> _Version | N
 
 
 def _table(versions: list[_Version]) -> pa.Table:
-    columns = {field.name: pa.array(list(map(attrgetter(field.name), versions)), field.type) for field in STORIES}
+    fields = map(STORIES.field, _Version.__struct_fields__)
+    columns = {field.name: pa.array(list(map(attrgetter(field.name), versions)), field.type) for field in fields}
     return pa.table(columns | {"language": language_codes(columns["language"])})
