@@ -19,9 +19,9 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
-    from newsalpha.engine.spark_start import shared_session, start
+    from newsalpha.engine.spark_start import start
 
-    return shared_session(start({"spark.master": "local[2]"}, str(tmp_path_factory.mktemp("spark") / "spark.log")))
+    return start({"spark.master": "local[2]"}, str(tmp_path_factory.mktemp("spark") / "spark.log"))
 
 
 @pytest.fixture(scope="session")

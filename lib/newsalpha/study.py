@@ -212,13 +212,13 @@ class Study(Runner):
         pyspark.sql.DataFrame
             The Delta version that holds the published rows.
         """
-        from newsalpha.engine import spark_start, spark_tables
+        from newsalpha.engine import spark_tables
 
         source = self.source(name)
         spark = running_spark()
         if spark is None:
             spark = self.start_spark(spark_tables.delta_options(), s3.spark_options([source.place.root]))
-        return spark_tables.spark_table(spark_start.shared_session(spark), source, name)
+        return spark_tables.spark_table(spark, source, name)
 
     def summary(self) -> dict[str, Any]:
         """Read every figure of the report.

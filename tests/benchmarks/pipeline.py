@@ -166,9 +166,8 @@ def with_pyspark(pattern, market, out):
 
     from newsalpha.engine import spark_start
 
-    session = spark_start.own_session(
-        spark_start.start({"spark.master": f"local[{CORES}]", "spark.driver.memory": "6g"}, f"{out}.log")
-    )
+    session = spark_start.start({"spark.master": f"local[{CORES}]", "spark.driver.memory": "6g"}, f"{out}.log")
+    session.conf.set("spark.sql.session.timeZone", "UTC")
     ingest.spark_json(session, pd.read_parquet(f"{market}/listings.parquet").symbol.tolist(), pattern, f"{out}-stories")
     for path in (*Path(market).iterdir(), Path(f"{out}-stories")):
         session.read.parquet(str(path)).createTempView(path.stem.rpartition("-")[2])

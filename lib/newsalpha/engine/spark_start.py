@@ -48,10 +48,6 @@ def start(options: dict[str, str], log_path: str) -> SparkSession:
         return _launch(_default_options() | launch_options | options, _free_log(log_path))
 
 
-def shared_session(spark: SparkSession) -> SparkSession:
-    return spark
-
-
 def _connect(address: str, options: dict[str, str]) -> SparkSession:
     """Open a session on a Spark Connect server, and give it those of the options that a running Spark can take."""
     server = address.partition(";")[0]  # what follows may be a secret
