@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_POSITION_BITS = 32
+from newsalpha.core.kernels import kernel
 
 
 class SortedValues:
@@ -12,35 +12,38 @@ class SortedValues:
 
     def __init__(self, values: np.ndarray) -> None:
         self._order = np.argsort(values)
-        self._ascending = values[self._order]
+        self._ascending = values[self._order].astype(float, copy=False)
 
     def centred_ranks(self, groups: np.ndarray) -> np.ndarray:
         """Rank the values within each group, on a scale from -1/2 to 1/2. Ties share their mean rank.
 
         `groups` holds a number from 0 for each value.
         """
-        count = len(groups)
-        # Sorting integers that hold both keys is several times faster than a stable sort by the group.
-        keys = groups[self._order].astype(np.int64) << _POSITION_BITS
-        keys |= np.arange(count)
-        keys.sort()
-        sorted_groups = keys >> _POSITION_BITS
-        positions = keys & (2**_POSITION_BITS - 1)
-        values = self._ascending[positions]
+        groups = groups.astype(np.intp, copy=False)
+        return _centred_ranks(self._order, self._ascending, groups[self._order], np.bincount(groups))
 
-        starts_tie = np.ones(count, bool)
-        starts_tie[1:] = (values[1:] != values[:-1]) | (sorted_groups[1:] != sorted_groups[:-1])
-        middles = np.arange(count) + 0.5
-        if not starts_tie.all():
-            starts = np.flatnonzero(starts_tie)
-            lengths = np.diff(starts, append=count)
-            middles = np.repeat(starts + lengths / 2, lengths)
 
-        sizes = np.bincount(sorted_groups)
-        centres = np.cumsum(sizes) - sizes / 2
-        ranks = np.empty(count)
-        ranks[self._order[positions]] = (middles - np.repeat(centres, sizes)) / np.repeat(sizes, sizes)
-        return ranks
+@kernel
+def _centred_ranks(order: np.ndarray, ascending: np.ndarray, groups: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Go up through the values, a run of equal ones at a time, and count each group's. `groups` are in that order."""
+    ranks = np.empty(len(order))
+    below = np.zeros(len(sizes), np.int32)
+    tied = np.zeros(len(sizes), np.int32)
+    start = 0
+    while start < len(order):
+        end = start + 1
+        while end < len(order) and ascending[end] == ascending[start]:
+            end += 1
+        for place in range(start, end):
+            tied[groups[place]] += 1
+        for place in range(start, end):
+            group = groups[place]
+            ranks[order[place]] = (below[group] + (tied[group] - sizes[group]) / 2) / sizes[group]
+        for place in range(start, end):
+            below[groups[place]] += 1
+            tied[groups[place]] = 0
+        start = end
+    return ranks
 
 
 class DailyIC(NamedTuple):
