@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from newsalpha.corpus.arrays import joined
 from newsalpha.corpus.documents.items import Items
 from newsalpha.corpus.text import boilerplate
+from newsalpha.corpus.text.error_pages import without_error_pages
 from newsalpha.settings import Text
 
 
@@ -28,6 +29,7 @@ class ReadableTexts:
 
 def _readable(headlines: pa.StringArray, bodies: pa.StringArray, settings: Text) -> pa.StringArray:
     is_notice = boilerplate.is_imbalance_notice(headlines)
+    bodies = without_error_pages(bodies)
     if settings.boilerplate:
         headlines = boilerplate.strip_headlines(headlines)
         bodies = boilerplate.strip_bodies(bodies)

@@ -12,6 +12,7 @@ REASONS = {
     "no_company_named": "comes without symbols, and its text names no company that was listed on that day",
     "unlisted_symbol": "names a symbol that stood for no listed company on that day",
     "not_in_index": "is about a company outside the index, or not yet priced",
+    "error_page": "is a server's error message, such as 403 Forbidden, saved in place of a story",
     "duplicate": "was delivered twice",
     "withdrawn": "was withdrawn before the cut-off",
     "replaced": "was replaced by a later version before the cut-off",
