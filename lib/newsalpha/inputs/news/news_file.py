@@ -1,5 +1,6 @@
 """The unit in which news is read and accounted for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,7 +29,11 @@ class NewsFile:
     @cached_property
     def mark(self) -> str:
         """Hash the content, which a copy keeps too."""
-        return digest_of([(member.size, _checksum(member)) for member in self._members()])
+        return self.mark_by([_checksum(member) for member in self._members()])
+
+    def mark_by(self, checksums: Sequence[int]) -> str:
+        """Make the mark from the CRC of each file."""
+        return digest_of([(member.size, crc) for member, crc in zip(self._members(), checksums, strict=True)])
 
     def _members(self) -> list[FileStat]:
         return [*self.pages, *self.metadata] or [self.stat]

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
-from functools import partial
 
 import pyarrow as pa
 
@@ -12,12 +11,13 @@ from newsalpha.inputs.news.facts import IngestFacts, Tally
 from newsalpha.inputs.news.files import Digests, files_by_path, news_files, read_items
 from newsalpha.inputs.news.formats import format_named
 from newsalpha.inputs.news.items import STRAY_DATE, outdated_notes
+from newsalpha.inputs.news.large_files import ingest_by_span
 from newsalpha.inputs.news.ledger import Entry, Pairing
 from newsalpha.inputs.news.news_file import NewsFile
 from newsalpha.inputs.news.salvage import Ingested, ingested
 from newsalpha.inputs.news.strays import PossibleTimes
 from newsalpha.inputs.news.tally import set_aside_notes, total_of
-from newsalpha.inputs.news.task import DueFile, ingest_files, job_bytes, jobs_of
+from newsalpha.inputs.news.task import DueFile, Ingester, job_bytes, jobs_of
 from newsalpha.storage.filesystem import FileStat
 from newsalpha.storage.globbing import would_match
 from newsalpha.storage.keys import key_rank
@@ -107,9 +107,12 @@ def _ingest(
     to_try = {file.source.path: file for file, _ in due if format_named(file.source.format).is_tried_first}
     for file in to_try.values():  # one of each input, so that a wrong column or zone shows before Spark starts
         next(read_items(file, wanted, exchange_zone), None)
-    task = partial(ingest_files, wanted=wanted, exchange_zone=exchange_zone, outputs=context.outputs, digests=digests)
+    ingester = Ingester(wanted, exchange_zone, context.outputs, digests)
+    by_span = ingest_by_span(context.engine, ingester, due)
+    done = {entry.row.source for result in by_span for entry in result.entries}
+    whole = context.engine.run(ingester.ingest, jobs_of([one for one in due if one.name not in done]), size=job_bytes)
     entries = []
-    for result in context.engine.run(task, jobs_of(due), size=job_bytes):
+    for result in by_span + whole:
         entries += result.entries
         context.add(result.parts)
     return entries

@@ -37,6 +37,9 @@ class Tallier:
         if len(self._unmatched) > _SYMBOLS_HELD:
             self._unmatched = Counter(_commonest(self._unmatched, _SYMBOLS_HELD // 2))
 
+    def merge(self, other: "Tallier") -> None:
+        self.add(Tally(unmatched=other._unmatched, set_aside=other._set_aside, other_forms=other._other_forms))
+
     def tally(self) -> Tally:
         return Tally(
             unmatched=_commonest(self._unmatched, _SYMBOLS_KEPT),

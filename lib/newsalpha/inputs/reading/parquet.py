@@ -14,6 +14,7 @@ from newsalpha.inputs.reading.times import is_date_or_time
 from newsalpha.storage import filesystem
 
 _MAGIC = b"PAR1"
+_BUFFER_BYTES = 1 << 20  # for each column
 _LEAST_BATCH_ROWS = 1 << 13
 _MOST_BATCH_ROWS = 1 << 17
 
@@ -29,7 +30,8 @@ def opened(path: str) -> Iterator[pq.ParquetFile]:
     """Open a file, and turn any damage that shows while it is read into an InputError."""
     try:
         with filesystem.open_seekable(path) as file:
-            yield pq.ParquetFile(file)
+            # Arrow would otherwise fetch all the row groups that it is asked for before it gives the first rows.
+            yield pq.ParquetFile(file, pre_buffer=False, buffer_size=_BUFFER_BYTES)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path}: cannot read this Parquet file: {error}") from None
 

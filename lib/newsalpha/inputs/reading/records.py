@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from typing import IO, Any, NamedTuple, cast
@@ -17,7 +17,18 @@ from newsalpha.inputs.reading.json_stream import JsonStream, Keys
 from newsalpha.inputs.reading.quoting import MAX_FIELD_CHARS
 from newsalpha.settings import Source
 
-__all__ = ["Batch", "Record", "as_text", "decode_json", "feed_items", "is_json", "read_records"]
+__all__ = [
+    "Batch",
+    "Record",
+    "as_text",
+    "decode_json",
+    "feed_items",
+    "is_json",
+    "is_one_per_line",
+    "lines_of",
+    "read_lines",
+    "read_records",
+]
 
 MAX_COLUMNS_CHARS = 512 << 20  # a mapping of columns has no whole row until its end, so it is held in memory
 
@@ -82,7 +93,7 @@ def feed_items(reply: Record) -> list[Record]:
 
 def is_json(head: list[str]) -> bool:
     """Tell from a file's first lines whether it is JSON that could hold records."""
-    return bool(_DOCUMENT_START.match("".join(head))) or _is_one_per_line(head)
+    return bool(_DOCUMENT_START.match("".join(head))) or is_one_per_line(head)
 
 
 @contextmanager
@@ -101,10 +112,28 @@ def read_records(
 
     `envelopes` are keys under which a record may hold a long list. The record then comes once for each of its items.
     """
-    steps = tuple(source.records.split(".")) if source.records else ()
+    if is_one_per_line(head):
+        return read_lines(source, path, enumerate(chain(head, lines_of(text)), 1))
+    return _batches(source, _read_documents(path, text, head, _steps(source), envelopes), is_by_line=False)
+
+
+def read_lines(source: Source, path: str, lines: Iterable[tuple[int, str]]) -> Iterator[Batch]:
+    """Stream the records in some numbered lines of JSON Lines."""
+    return _batches(source, _decode_lines(path, lines), is_by_line=True)
+
+
+def lines_of(text: IO[str]) -> Iterator[str]:
+    """Stream lines, of which one that is too long comes in pieces."""
+    return iter(lambda: text.readline(MAX_FIELD_CHARS), "")
+
+
+def _steps(source: Source) -> Keys:
+    return tuple(source.records.split(".")) if source.records else ()
+
+
+def _batches(source: Source, blocks: Iterable[_Block], is_by_line: bool) -> Iterator[Batch]:
+    steps = _steps(source)
     named = [*source.columns.values(), *source.where]
-    is_by_line = _is_one_per_line(head)
-    blocks = _read_lines(path, text, head) if is_by_line else _read_documents(path, text, head, steps, envelopes)
     count = 0
     for lines, values in blocks:
         if steps:
@@ -118,7 +147,7 @@ def read_records(
         yield Batch.of(numbers, found, unit="line" if is_by_line else "record")
 
 
-def _is_one_per_line(head: list[str]) -> bool:
+def is_one_per_line(head: list[str]) -> bool:
     """Tell JSON Lines, whose first lines may be broken, from one document, which may have a record on each line."""
     lines = [line.strip() for line in head if not line.isspace()]
     if len(lines) < 2 or any(len(line) >= MAX_FIELD_CHARS for line in head):
@@ -134,12 +163,11 @@ def _is_one_per_line(head: list[str]) -> bool:
     return False
 
 
-def _read_lines(path: str, text: IO[str], head: list[str]) -> Iterator[_Block]:
+def _decode_lines(path: str, lines: Iterable[tuple[int, str]]) -> Iterator[_Block]:
     """Decode JSON Lines, a block at a time."""
     block = _Block([], [])
     block_chars = 0
-    rest = iter(lambda: text.readline(MAX_FIELD_CHARS), "")
-    for number, line in enumerate(chain(head, rest), 1):
+    for number, line in lines:
         if len(line) >= MAX_FIELD_CHARS:
             raise InputError(f"{path}, line {number}: a line of JSON Lines is longer than {MAX_FIELD_CHARS >> 20} MB.")
         if not line.isspace():

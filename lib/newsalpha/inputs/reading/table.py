@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import IO, TypeVar
+from typing import IO, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -32,7 +32,7 @@ def read_batches(source: Source, path: str, columns: Columns | int) -> Iterator[
     In place of columns to look for, a number n takes all that lies below row n of `peek`, as columns "0", "1", ...
     For that, a workbook must be narrowed to one sheet by `sheets_of`.
     """
-    reader = _Reader(source, path, columns)
+    reader = TableReader(source, path, columns)
     if parquet.is_parquet(path):
         return reader.read_parquet()
     if is_spreadsheet(path):
@@ -59,7 +59,7 @@ def read_tables(source: Source | None, found: filesystem.Found, columns: Columns
 def read_json(source: Source, path: str, envelopes: Collection[str]) -> Iterator[records.Batch]:
     """Stream the records of a JSON file as they are. A long list under one of the `envelopes` keys comes in pieces."""
     with open_text(source, path) as text:
-        yield from records.read_records(source, path, text, _read_head(text), envelopes)
+        yield from records.read_records(source, path, text, read_head(text), envelopes)
 
 
 def files_of(source: AnySource | None, found: filesystem.Found) -> list[tuple[AnySource, str]]:
@@ -79,7 +79,7 @@ def peek(source: Source, path: str) -> list[list[str]]:
     if is_spreadsheet(path):
         return peek_sheets(source, path)
     with open_text(source, path) as text:
-        head = _read_head(text)
+        head = read_head(text)
     if records.is_json(head):
         return []
     head = [line for line in head if len(line) < MAX_FIELD_CHARS]  # reading the file refuses the other
@@ -88,10 +88,10 @@ def peek(source: Source, path: str) -> list[list[str]]:
 
 
 @contextmanager
-def open_text(source: Source, path: str) -> Iterator[IO[str]]:
-    """Open a file, unpacked and decoded. Every kind of line ending is read as a newline."""
+def open_text(source: Source, path: str, offset: int = 0) -> Iterator[IO[str]]:
+    """Open a file, unpacked and decoded, from this byte on. Every kind of line ending is read as a newline."""
     is_utf8 = source.encoding.lower() in ("utf-8", "utf8")
-    encoding = "utf-8-sig" if is_utf8 else source.encoding
+    encoding = "utf-8-sig" if is_utf8 and not offset else source.encoding
     try:
         with ExitStack() as stack:
             stream = stack.enter_context(filesystem.open_unpacked(path))
@@ -101,6 +101,8 @@ def open_text(source: Source, path: str) -> Iterator[IO[str]]:
                 if len(names) != 1:
                     raise InputError(f"{path}: holds {len(names)} files, not one. Unpack it and name the one to read.")
                 stream = stack.enter_context(archive.open(names[0]))
+            if offset:
+                stream.seek(offset)
             yield io.TextIOWrapper(stream, encoding=encoding)
     except UnicodeError:
         raise InputError(
@@ -111,7 +113,7 @@ def open_text(source: Source, path: str) -> Iterator[IO[str]]:
         raise InputError(f"{path}: the zip file is damaged ({error}).") from None
 
 
-def _read_head(text: IO[str]) -> list[str]:
+def read_head(text: IO[str]) -> list[str]:
     """Read the lines among which a header is looked for. The last may be only the start of a very long one."""
     lines: list[str] = []
     chars = 0
@@ -121,20 +123,29 @@ def _read_head(text: IO[str]) -> list[str]:
     return lines
 
 
+class Layout(NamedTuple):
+    """How delimited text is laid out."""
+
+    header: Header
+    separator: str
+    lines_above_rows: int
+
+
 @dataclass(frozen=True)
-class _Reader:
+class TableReader:
     """Reads one file. The method for each kind of file finds the header, and hands it blocks of rows."""
 
     source: Source
     path: str
     columns: Columns | int
 
-    def read_parquet(self) -> Iterator[Cells]:
+    def read_parquet(self, groups: range | None = None) -> Iterator[Cells]:
+        """Stream these row groups, or all."""
         with parquet.opened(self.path) as file:
             header = self._header_among([file.schema_arrow.names])
             titles = header.titles_to_read
-            first_row = 1
-            for batch in file.iter_batches(parquet.batch_rows(file), columns=list(set(titles))):
+            first_row = 1 + sum(file.metadata.row_group(group).num_rows for group in range(groups[0] if groups else 0))
+            for batch in file.iter_batches(parquet.batch_rows(file), row_groups=groups, columns=list(set(titles))):
                 # The columns that `where` tests come last, and have no name of ours.
                 named = zip_longest(titles, header.found)
                 arrays = [parquet.typed_or_text(batch[title], ours) for title, ours in named]
@@ -143,7 +154,7 @@ class _Reader:
 
     def read_text(self) -> Iterator[Cells]:
         with open_text(self.source, self.path) as text:
-            head = _read_head(text)
+            head = read_head(text)
             if records.is_json(head):
                 batches = records.read_records(self.source, self.path, text, head)
                 yield from cells_of(batches, self.source, self.path, self.columns)
@@ -155,6 +166,13 @@ class _Reader:
                 raise InputError(f"{self.path}, line {number}: {cause}.") from None
 
     def _read_delimited(self, text: IO[str], head: list[str]) -> Iterator[Cells]:
+        header, separator, skipped = self.layout(head)
+        ahead = "".join(head[skipped:])
+        for block in delimited.read_blocks(text, ahead, skipped + 1, separator, header.shape):
+            yield header.cells(block, unit="line", separator=separator)
+
+    def layout(self, head: list[str]) -> Layout:
+        """Find the header and the separator among the first lines of delimited text."""
         if self.source.header or isinstance(self.columns, int):
             separator = delimited.likeliest_separator(head)
             header, skipped = self._header_and_rows_to_skip([split_line(line, separator) for line in head])
@@ -163,9 +181,7 @@ class _Reader:
             lines_above, separator_number = divmod(header.row, len(SEPARATORS))
             separator = SEPARATORS[separator_number]
             skipped = lines_above + 1
-        ahead = "".join(head[skipped:])
-        for block in delimited.read_blocks(text, ahead, skipped + 1, separator, header.shape):
-            yield header.cells(block, unit="line", separator=separator)
+        return Layout(header, separator, skipped)
 
     def _header_and_rows_to_skip(self, head: list[list[str]]) -> tuple[Header, int]:
         """The data starts below the header, or at the top if the study supplies the header."""
