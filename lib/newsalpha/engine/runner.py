@@ -16,7 +16,7 @@ from newsalpha.engine.manifest import Place
 from newsalpha.engine.output import StudyOutput
 from newsalpha.engine.progress import Progress
 from newsalpha.engine.published import Published, published_at, require_unchanged
-from newsalpha.engine.spark_status import cancelled_by_ctrl_c
+from newsalpha.engine.spark_status import quiet_on_ctrl_c
 from newsalpha.engine.stage import Stage
 from newsalpha.engine.tasks import Engine
 from newsalpha.errors import faults_explained
@@ -24,7 +24,7 @@ from newsalpha.storage import filesystem
 from newsalpha.storage.owned import Owned
 
 if TYPE_CHECKING:
-    from pyspark import SparkContext
+    from pyspark.sql import SparkSession
 
 # Format 1 kept no receipts. A file that its manifest lists counts as ours if it holds the mark of its kind.
 _MARKS_OF_FORMAT_1 = {"html": b"newsalpha", "json": b'"verdict"', "safetensors": b'"format_version"'}
@@ -82,7 +82,7 @@ class Runner(StudyOutput):
             answers_folder=self.answers_folder,
         )
 
-    def start_spark(self, *more_options: Mapping[str, str]) -> "SparkContext":
+    def start_spark(self, *more_options: Mapping[str, str]) -> "SparkSession":
         """Return the running Spark, or start one with the options of the stages, these, and the study's own."""
         from newsalpha.engine import spark_start
 
@@ -175,7 +175,7 @@ class _Run:
         context.notices += context.damage()
         with self._progress.running(context):
             try:
-                with cancelled_by_ctrl_c():
+                with quiet_on_ctrl_c():
                     import_module(context.stage.module).run(context)
                 for confirm_lease in self._confirmations:
                     confirm_lease()

@@ -65,7 +65,7 @@ def task_progress() -> tuple[int, int]:
 
 
 @contextmanager
-def cancelled_by_ctrl_c() -> Iterator[None]:
+def quiet_on_ctrl_c() -> Iterator[None]:
     """Let Ctrl-C end a call to Spark without the traceback that py4j logs for it."""
 
     def is_no_interrupt(record: logging.LogRecord) -> bool:
