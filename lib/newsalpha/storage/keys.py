@@ -22,6 +22,7 @@ BY_MONTH = (
     "outcomes",
     "covariates",
     "features",
+    "entry_prices",  # a year's rows all have its first session
 )
 BY_SOURCE = ("stories", "rejects", "ticks")
 # The column from which each table's keys are made.
@@ -31,7 +32,7 @@ KEY_COLUMNS = {**dict.fromkeys(BY_MONTH, "session"), **dict.fromkeys(BY_SOURCE, 
 _ORDERS = {
     **dict.fromkeys(BY_MONTH, ("session",)),  # unless a later line says more
     **dict.fromkeys(BY_SOURCE, ("position",)),
-    **dict.fromkeys(("documents", "features", "positions", "profits"), ("session", "company")),
+    **dict.fromkeys(("documents", "features", "entry_prices", "positions", "profits"), ("session", "company")),
     **dict.fromkeys(("labels", "outcomes", "annotations"), ("session", "document_id")),
     **dict.fromkeys(("prices", "market_values", "price_faults"), ("company", "session")),
     **dict.fromkeys(("sessions", "index", "factors", "returns", "signals"), ("session",)),

@@ -11,5 +11,9 @@ def entry_prices(tables: Tables, entry: str) -> Panel:
     index = tables.read("index", [entry])
     for name, table in (("prices", prices), ("index", index)):
         if table[entry].null_count == len(table):
-            raise InputError(f"{name}: `entry: {entry}` needs a column '{entry}' in this input.")
+            raise lacks_entry(name, entry)
     return Panel.of(prices, entry)
+
+
+def lacks_entry(key: str, entry: str) -> InputError:
+    return InputError(f"{key}: `entry: {entry}` needs a column '{entry}' in this input.")

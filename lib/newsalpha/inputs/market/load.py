@@ -1,6 +1,6 @@
 """All of a study's market files, as tables and as facts about them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,15 +14,14 @@ from newsalpha.inputs.market.facts import HoldsDividends, MarketFacts
 from newsalpha.inputs.market.identifiers import Identifiers, strings
 from newsalpha.inputs.market.layouts import read_companies, read_prices
 from newsalpha.inputs.market.membership import ResolvedSpells, Spell, membership_table, resolve_spells
-from newsalpha.inputs.market.prices.faults import count_faults, find_faults
+from newsalpha.inputs.market.prices.batches import LARGE_TABLES, PriceBatch, stock_prices
+from newsalpha.inputs.market.prices.faults import count_faults, fault_table
 from newsalpha.inputs.market.prices.index import index_levels
-from newsalpha.inputs.market.prices.stocks import stock_prices
 from newsalpha.inputs.market.rates import factor_table
 from newsalpha.inputs.reading.days import with_exchange_days
 from newsalpha.inputs.reading.table import files_of, read_tables
 from newsalpha.settings import MembershipSource, Settings
 from newsalpha.storage.filesystem import Found
-from newsalpha.storage.schemas import padded
 from newsalpha.storage.schemas.columns import INSTANT
 from newsalpha.storage.sessions import Sessions
 
@@ -34,6 +33,14 @@ class MarketData(NamedTuple):
 
 def read_market(settings: Settings, found: Found) -> MarketData:
     """Read every market file of a study, and write nothing. `found` has the files that each input's path matched."""
+    by_turn: dict[int, dict[str, pa.Table]] = {}
+    market = stream_market(settings, found, lambda batch: by_turn.update({batch.turn: batch.tables()}))
+    large = {name: pa.concat_tables(by_turn[turn][name] for turn in sorted(by_turn)) for name in LARGE_TABLES}
+    return market._replace(tables=market.tables | large)
+
+
+def stream_market(settings: Settings, found: Found, take: Callable[[PriceBatch], None]) -> MarketData:
+    """Do as `read_market`, but hand the large tables to `take` some companies at a time, from several threads."""
     sessions = Sessions.of_exchange(settings.exchange)
     company_files = read_companies(files_of(settings.companies, found), sessions)
     listings = companies.build_companies(company_files, settings.exchange, settings.companies.same_as)
@@ -41,11 +48,11 @@ def read_market(settings: Settings, found: Found) -> MarketData:
 
     stock_files = read_prices(files_of(settings.prices, found), identifiers, sessions)
     index_files = read_prices(files_of(settings.index, found), identifiers, sessions, is_index=True)
-    stocks = stock_prices(settings, stock_files, found, identifiers, sessions)
+    stocks = stock_prices(settings, stock_files, found, identifiers, sessions, take)
     index = index_levels(settings, index_files, sessions)
-    spells = _member_spells(settings, found, identifiers, sessions, stocks.table)
+    spells = _member_spells(settings, found, identifiers, sessions, stocks.spans)
 
-    priced_numbers = stocks.table["number"].unique().to_numpy()
+    priced_numbers = stocks.priced_numbers
     factors = factor_table(
         rate_files=files_of(settings.rates, found),
         factor_files=files_of(settings.factors, found),
@@ -57,14 +64,12 @@ def read_market(settings: Settings, found: Found) -> MarketData:
         "symbols": pa.table({"symbol": pc.list_flatten(listings["spellings"]).unique().sort()}),
         "companies": listings,
         "membership": membership_table(spells.known, _last_known_day(settings, sessions)),
-        "prices": padded(stocks.table, "prices"),
-        "market_values": padded(stocks.table, "market_values").filter(pc.field("market_value") > 0),
         "index": index.table,
         "factors": factors,
-        "price_faults": find_faults(stocks, index, identifiers, sessions),
+        "price_faults": fault_table([*stocks.faults, index.faults], identifiers, sessions),
     }
 
-    priced_companies = _companies_in(stocks.table)
+    priced_companies = _companies_in(stocks.spans)
     priced_days = sessions.days[priced_numbers]
     facts = MarketFacts(
         companies=len(identifiers.companies),
@@ -87,16 +92,15 @@ def read_market(settings: Settings, found: Found) -> MarketData:
 
 
 def _member_spells(
-    settings: Settings, found: Found, identifiers: Identifiers, sessions: Sessions, prices: pa.Table
+    settings: Settings, found: Found, identifiers: Identifiers, sessions: Sessions, spans: pa.Table
 ) -> ResolvedSpells:
     if settings.membership:
         spells = _read_membership(settings.membership, found, identifiers, sessions)
     else:
-        spells = ResolvedSpells(known=_from_first_price_on(prices), unknown=[])
+        spells = ResolvedSpells(known=_from_first_price_on(spans), unknown=[])
     if "survivors_only" not in settings.shortcuts:
         return spells
-    last_prices = prices.filter(pc.field("number") == pc.max(prices["number"]))
-    survivors = _companies_in(last_prices)
+    survivors = _companies_in(spans.filter(pc.field("last") == pc.max(spans["last"])))
     return spells._replace(known=[spell for spell in spells.known if spell.member in survivors])
 
 
@@ -117,10 +121,9 @@ def _read_membership(
     return spells
 
 
-def _from_first_price_on(prices: pa.Table) -> list[Spell]:
+def _from_first_price_on(spans: pa.Table) -> list[Spell]:
     """Make each company a member for ever from its first price on. Its last price is, on any day, still unknown."""
-    firsts = prices.group_by("company").aggregate([("session", "min")])
-    joined = zip(strings(firsts["company"]), firsts["session_min"].to_numpy(), strict=True)
+    joined = zip(strings(spans["company"]), spans["first"].to_numpy(), strict=True)
     return [Spell(company, joined_on=day, left_on=FOR_EVER) for company, day in joined]
 
 
@@ -131,8 +134,8 @@ def _last_known_day(settings: Settings, sessions: Sessions) -> np.datetime64:
     return day
 
 
-def _companies_in(prices: pa.Table) -> set[str]:
-    return set(strings(prices["company"].unique()))
+def _companies_in(spans: pa.Table) -> set[str]:
+    return set(strings(spans["company"]))
 
 
 def _members_during(days: np.ndarray, spells: Sequence[Spell]) -> set[str]:

@@ -27,13 +27,18 @@ def session_returns(levels: np.ndarray) -> np.ndarray:
     return np.append(np.nan, levels[1:] / levels[:-1] - 1)
 
 
+def month_span(sessions: Sessions, first: str, last: str, before: int, after: int) -> slice:
+    """Find the sessions from one month to another, with so many `before` and `after` them."""
+    starts = np.array([np.datetime64(first), np.datetime64(last) + 1], "datetime64[D]")
+    start, end = sessions.on_or_after(starts).tolist()
+    return slice(max(start - before, 0), end + after)
+
+
 def month_digests(sessions: Sessions, series: Sequence[np.ndarray], before: int, after: int) -> Callable[[str], str]:
     """Make a function that hashes these series over a month's sessions, and so many `before` and `after` them."""
 
     def digest(month: str) -> str:
-        this_month_and_next = np.datetime64(month) + np.arange(2)
-        first, end = sessions.on_or_after(this_month_and_next.astype("datetime64[D]"))
-        span = slice(max(first - before, 0), end + after)
+        span = month_span(sessions, month, month, before, after)
         return digest_of([values[span].tobytes().hex() for values in series])
 
     return digest
@@ -44,7 +49,7 @@ class Panel:
     """Each company's values from its first session to its last, laid end to end with a NaN between two companies.
 
     A company's number, or `owner`, is its place in `names`. The arrays by owner have one more entry, without any
-    session, which answers for owner -1: a company that is unknown.
+    value, which answers for owner -1: a company that is unknown.
     """
 
     names: pa.Array
@@ -74,6 +79,21 @@ class Panel:
         laid_out = np.full(ends[-1] + 1, np.nan)
         laid_out[offsets[owners] + numbers] = rows[values].to_numpy() if isinstance(values, str) else values
         return cls(names=companies.dictionary, firsts=firsts, lasts=lasts, offsets=offsets, values=laid_out)
+
+    @classmethod
+    def blank(cls, names: pa.Array, first: int, end: int) -> tuple["Panel", np.ndarray]:
+        """Make a panel without values, and the grid of its companies by these sessions through which to fill it."""
+        entries = len(names) + 1
+        length = end - first + 1  # with the NaN before each
+        values = np.full(entries * length + 1, np.nan)
+        panel = cls(
+            names=names,
+            firsts=np.full(entries, first),
+            lasts=np.full(entries, end - 1),
+            offsets=np.arange(entries) * length + 1 - first,
+            values=values,
+        )
+        return panel, values[:-1].reshape(entries, length)[:-1, 1:]
 
     def owners(self, companies: pa.Array | pa.ChunkedArray) -> np.ndarray:
         """Number these companies as the panel does, with -1 for those that it lacks."""

@@ -1,6 +1,7 @@
 """Daily quotes as they are in a file. Every vendor's layout is brought to these columns."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -51,7 +52,7 @@ _YFINANCE_TITLES = {"dividend": "dividends", "split": "stocksplits"}
 
 @dataclass(frozen=True, kw_only=True)
 class Quotes:
-    """One file's prices. Each array has a value for each row of `cells`, with NaN for a missing number."""
+    """A file's prices, or some of them. Each array has a value for each row of `cells`, with NaN for a missing one."""
 
     cells: Cells  # to name the place of a fault
     symbols: pa.StringArray
@@ -70,10 +71,14 @@ class Quotes:
     def __len__(self) -> int:
         return len(self.days)
 
+    @cached_property
+    def encoded_symbols(self) -> pa.DictionaryArray:
+        return self.symbols.dictionary_encode()
+
     @property
     def is_adjusted(self) -> bool:
         """Whether the closes differ from those that were traded at."""
-        return bool((np.abs(self.close - self.traded_close) > 0).any())
+        return self.close is not self.traded_close and bool((np.abs(self.close - self.traded_close) > 0).any())
 
     def with_closes(self, closes: np.ndarray) -> "Quotes":
         """Put adjusted closes in the place of the traded ones, and bring the day's other prices to their scale."""

@@ -1,5 +1,7 @@
 """The tables of the market, and of a user's own signals."""
 
+import pyarrow as pa
+
 from newsalpha.storage.schemas.columns import COUNT, DATE, INSTANT, INTEGER, REAL, TEXT, TEXTS, schema
 
 TABLES = {
@@ -28,6 +30,8 @@ TABLES = {
         high=REAL,
         low=REAL,
     ),
+    # The closes or the opens of a year, from its first session on, with NaN where there is none.
+    "entry_prices": schema(company=TEXT, session=DATE, number=INTEGER, prices=pa.list_(REAL)),
     "market_values": schema(company=TEXT, session=DATE, number=INTEGER, market_value=REAL),
     "price_faults": schema(company=TEXT, session=DATE, fault=TEXT, size=REAL),
     "ticks": schema(

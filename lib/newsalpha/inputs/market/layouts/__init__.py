@@ -5,7 +5,7 @@ The table reader does the reading. A layout says how its tables are recognised, 
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Generic, TypeVar
@@ -66,7 +66,7 @@ class PriceLayout(Generic[Part]):
     recognises: Callable[[Head, IsSymbol], bool]
     read: Callable[[PriceFile], Part]
     # Makes quotes of all that was read for one input. By default each table gives its own.
-    join: Callable[[list[Any]], list[Quotes]] = list
+    join: Callable[[list[Any]], Iterable[Quotes]] = list
     # A sheet with a column or a row for each series. No fixed titles prove it, so `init` tries other inputs first.
     is_wide: bool = False
     # These are for a vendor whose files say more than the prices of stocks.
@@ -83,8 +83,8 @@ _LIKE_A_SYMBOL = re.compile(r"[A-Z][A-Z0-9&-]{0,6}([a-z]?\.[A-Z]{1,2})?")
 
 def read_prices(
     files: Sequence[tuple[PriceSource, str]], identifiers: Identifiers, sessions: Sessions, is_index: bool = False
-) -> list[Quotes]:
-    """Read the files of one input, each table in whichever layout its first rows show."""
+) -> Iterator[Quotes]:
+    """Read the files of one input, each table in whichever layout its first rows show. A long one comes in stretches."""
     parts = defaultdict(list)
     for source, path in files:
         for layout, table in _price_tables(source, path, identifiers.knows):
@@ -98,11 +98,14 @@ def read_prices(
                 is_chosen=len(source.sheet) == 1,
             )
             parts[layout].append(layout.read(file))
-    quotes = [joined for layout, read in parts.items() for joined in layout.join(read) if len(joined)]
+    quotes: Iterable[Quotes] = (one for layout, read in parts.items() for one in layout.join(read) if len(one))
     source = files[0][0]
-    if not quotes:
+    is_empty = True
+    for one in _only_series(list(quotes), source.symbol) if source.symbol else quotes:
+        is_empty = False
+        yield one
+    if is_empty:
         raise InputError(f"{source.path}: none of its series holds prices.")
-    return _only_series(quotes, source.symbol) if source.symbol else quotes
 
 
 def read_companies(files: Sequence[tuple[Source, str]], sessions: Sessions) -> list[Cells]:

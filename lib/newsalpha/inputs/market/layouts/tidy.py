@@ -1,14 +1,19 @@
 """A long table with a row for each day and symbol, or a file or sheet for each symbol with a row for each day."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+
 import pyarrow as pa
 
 from newsalpha.inputs.market.layouts import Head, IsSymbol, PriceFile, PriceLayout
 from newsalpha.inputs.market.layouts._sheets import PRICES, field_of_sheet
+from newsalpha.inputs.market.layouts._stretches import read_stretches
 from newsalpha.inputs.market.quotes import COLUMNS, Quotes, to_quotes
 from newsalpha.inputs.market.symbols import name_of_file, symbol_of_file
 from newsalpha.inputs.reading.cells import Cells, concatenate
 from newsalpha.inputs.reading.columns import fold, missing_column
-from newsalpha.inputs.reading.table import read_batches, read_table
+from newsalpha.inputs.reading.table import read_batches
 
 _MIN_SHARE_OF_DISTINCT_DATES = 0.9  # with fewer, a file holds several series and not one with a few repeated rows
 _VAGUE_TITLES = ("value", "level", "last")
@@ -18,21 +23,23 @@ def recognises(head: Head, is_symbol: IsSymbol) -> bool:
     return COLUMNS.fit(head, {})
 
 
-def read(file: PriceFile) -> Quotes | None:
-    """Read a table. A sheet gives None if it has no rows, or if its name says that its values are no prices."""
+def read(file: PriceFile) -> Iterator[Quotes]:
+    """Put off the reading until the quotes are wanted. Thousands of files may wait, so their first rows are let go."""
+    return _quotes_in(replace(file, head=[]))
+
+
+def _quotes_in(file: PriceFile) -> Iterator[Quotes]:
+    """A sheet gives none if it has no rows, or if its name says that its values are no prices."""
     if file.sheet and not file.is_chosen:
-        cells = concatenate(list(read_batches(file.source, file.path, COLUMNS)))
-        cells.refuse_broken()
-        if not len(cells) or _holds_another_quantity(file, cells):
-            return None
+        sheet = concatenate(list(read_batches(file.source, file.path, COLUMNS)))
+        sheet.refuse_broken()
+        holds_prices = len(sheet) and not _holds_another_quantity(file, sheet)
+        stretches: Iterable[Cells] = [sheet] if holds_prices else []
     else:
-        cells = read_table(file.source, file.path, COLUMNS)
-    symbols = cells.filled("symbol") if "symbol" in cells else pa.repeat(_only_symbol(file, cells), len(cells))
-    return to_quotes(cells, symbols, file.sessions)
-
-
-def join(tables: list[Quotes | None]) -> list[Quotes]:
-    return [quotes for quotes in tables if quotes is not None]
+        stretches = read_stretches(file.source, file.path, COLUMNS)
+    for cells in stretches:
+        symbols = cells.filled("symbol") if "symbol" in cells else pa.repeat(_only_symbol(file, cells), len(cells))
+        yield to_quotes(cells, symbols, file.sessions)
 
 
 def _holds_another_quantity(file: PriceFile, cells: Cells) -> bool:
@@ -52,4 +59,4 @@ def _only_symbol(file: PriceFile, cells: Cells) -> str:
     return cells.sheet or name_of_file(file.path)
 
 
-LAYOUT = PriceLayout(order=20, recognises=recognises, read=read, join=join)
+LAYOUT = PriceLayout(order=20, recognises=recognises, read=read, join=chain.from_iterable)

@@ -1,6 +1,7 @@
 """Dividends and splits, from columns of the prices or from files of their own."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -35,27 +36,42 @@ COLUMNS = Columns(
 _RATIO = r"(?i)^(?P<new>[\d.,]+)\s*(?::|/|-?for-?)\s*(?P<old>[\d.,]+)$"
 
 
+class Actions(NamedTuple):
+    """The distinct dividends and splits of known companies.
+
+    A row has its company's number (`owner`), its `listing`, the `number` of the first session from its day on, a
+    `dividend` or 0, a `split` or 1, and for messages its `symbol` and its `place` in a file. A dividend that
+    `is_declared` is for a share of its own day. Any other is on the scale of the close beside it.
+    """
+
+    rows: pd.DataFrame
+    counts: dict[str, int]  # of those that were read, and those left out
+
+
+def actions_beside(quotes: Quotes) -> list[pd.DataFrame]:
+    """Read the columns of dividends and splits in a table of prices, if it has any."""
+    has_actions = "dividend" in quotes.cells or "split" in quotes.cells
+    return [_actions_in(quotes.cells, quotes.symbols, quotes.days, is_declared=False)] if has_actions else []
+
+
 def read_actions(
-    price_files: Sequence[Quotes],
+    beside_prices: Sequence[pd.DataFrame],
     source: SymbolSource | None,
     found: Found,
     identifiers: Identifiers,
     sessions: Sessions,
-) -> pd.DataFrame | None:
-    """Collect every dividend and split that the inputs name, or return None if they name none.
-
-    A row has a `symbol`, a `day`, a `dividend` or 0, a `split` or 1, and for messages its `place` in a file. A dividend
-    that `is_declared` is for a share of its own day. Any other is on the scale of the close beside it.
-    """
-    frames = [
-        _actions_in(file.cells, file.symbols, file.days, is_declared=False)
-        for file in price_files
-        if "dividend" in file.cells or "split" in file.cells
-    ]
-    frames += _from_own_files(source, found, identifiers, sessions)
+) -> Actions | None:
+    """Collect every dividend and split that the inputs name, or return None if they name none."""
+    frames = [*beside_prices, *_from_own_files(source, found, identifiers, sessions)]
     if all(frame.empty for frame in frames):
         return None
-    return pd.concat(frames, ignore_index=True)
+    read = pd.concat(frames, ignore_index=True)
+    days = read.day.to_numpy().astype("datetime64[D]")
+    owners, listings = identifiers.company_on(pa.array(read.symbol.tolist(), pa.string()), days)
+    known = read.assign(owner=owners, listing=listings, number=sessions.on_or_after(days))[owners >= 0]
+    distinct = known.drop_duplicates(["owner", "listing", "number", "dividend", "split"])
+    counts = {"read": len(read), "unknown_symbol": len(read) - len(known), "repeated": len(known) - len(distinct)}
+    return Actions(distinct, counts)
 
 
 def _from_own_files(

@@ -2,19 +2,15 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from newsalpha.errors import InputError
-from newsalpha.inputs.market.identifiers import Identifiers
 from newsalpha.inputs.market.prices.ranges import beside_close
 from newsalpha.storage.sessions import Sessions
 
 _IMPLAUSIBLE_RUN = 3  # sessions in a row with a dividend, which no company pays
 
 
-def adjust(
-    prices: pd.DataFrame, actions: pd.DataFrame, identifiers: Identifiers, sessions: Sessions
-) -> tuple[pd.DataFrame, dict[str, int]]:
+def adjust(prices: pd.DataFrame, actions: pd.DataFrame, sessions: Sessions) -> tuple[pd.DataFrame, dict[str, int]]:
     """Return the adjusted prices, and a count of what became of each action.
 
     `prices` are sorted by `owner` and `number`, and say for each row whether it `is_adjusted` and `holds_dividends`.
@@ -22,12 +18,12 @@ def adjust(
     """
     lacks_close = prices.close.isna()
     if lacks_close.all():
-        return prices, {}
+        return prices, {"outside_the_prices": len(actions)}
     if lacks_close.any():
-        adjusted, counts = adjust(prices[~lacks_close], actions, identifiers, sessions)
+        adjusted, counts = adjust(prices[~lacks_close], actions, sessions)
         return _with_lone_opens(adjusted, prices), counts
 
-    events, counts = _place_on_rows(prices, actions, identifiers, sessions)
+    events = _place_on_rows(prices, actions, sessions)
     rows = events.row.to_numpy()
     is_inside = events.is_inside.to_numpy()
 
@@ -39,22 +35,20 @@ def adjust(
 
     dividends = events.assign(amount=amounts)[applies_dividend]
     _refuse_odd_dividends(dividends, prices)
-    counts |= {
+    counts = {
+        "less_liquid_class": len(actions) - len(events),
         "dividends_applied": int(applies_dividend.sum()),
         "splits_applied": int(applies_split.sum()),
         "in_the_prices_already": int((is_inside & ~applies_dividend & ~applies_split).sum()),
         "outside_the_prices": int((~is_inside).sum()),
     }
     adjusted = _compound(prices, dividends=dividends, splits=events[applies_split])
-    return adjusted, {outcome: count for outcome, count in counts.items() if count}
+    return adjusted, counts
 
 
-def declared_splits(
-    prices: pd.DataFrame, actions: pd.DataFrame, identifiers: Identifiers, sessions: Sessions
-) -> np.ndarray:
+def declared_splits(prices: pd.DataFrame, actions: pd.DataFrame, sessions: Sessions) -> np.ndarray:
     """Keep a running sum of the splits' logarithms. Between two rows of a company, it grows by the splits there."""
-    splits = _with_owners(actions[actions.split != 1], identifiers, sessions)
-    splits = splits.drop_duplicates(["owner", "number", "split"]).sort_values(["owner", "number"])
+    splits = actions[actions.split != 1].drop_duplicates(["owner", "number", "split"]).sort_values(["owner", "number"])
     sums = np.append(0, np.log(splits.split).cumsum())
     keys_per_owner = len(sessions) + 1  # an action may be dated after the calendar's end
     split_keys = splits.owner * keys_per_owner + splits.number
@@ -68,43 +62,24 @@ def _with_lone_opens(adjusted: pd.DataFrame, prices: pd.DataFrame) -> pd.DataFra
     return prices.assign(**adjusted[["close", *beside_close(prices)]]).assign(open=opens)
 
 
-def _with_owners(actions: pd.DataFrame, identifiers: Identifiers, sessions: Sessions) -> pd.DataFrame:
-    """Add each action's `owner` and `listing`, and the `number` of the first session from its day on."""
-    days = actions.day.to_numpy().astype("datetime64[D]")
-    owners, listings = identifiers.company_on(pa.array(actions.symbol.tolist(), pa.string()), days)
-    return actions.assign(owner=owners, listing=listings, number=sessions.on_or_after(days))
-
-
-def _place_on_rows(
-    prices: pd.DataFrame, actions: pd.DataFrame, identifiers: Identifiers, sessions: Sessions
-) -> tuple[pd.DataFrame, dict[str, int]]:
-    """Give each action the `row` of its company's first price from its day on. Also count the actions left out.
+def _place_on_rows(prices: pd.DataFrame, actions: pd.DataFrame, sessions: Sessions) -> pd.DataFrame:
+    """Give each action the `row` of its company's first price from its day on. Leave out those of another class.
 
     An action `is_inside` the prices if its company has such a price, and one before it.
     """
-    events = _with_owners(actions, identifiers, sessions)
-    known = events[events.owner >= 0]
-    distinct = known.drop_duplicates(["owner", "listing", "number", "dividend", "split"])
-
     price_owners = prices.owner.to_numpy()
     price_numbers = prices.number.to_numpy()
     price_keys = price_owners * len(sessions) + price_numbers
-    event_keys = distinct.owner * len(sessions) + distinct.number
+    event_keys = actions.owner * len(sessions) + actions.number
     rows = np.minimum(np.searchsorted(price_keys, event_keys), len(prices) - 1)
-    follows_a_price = (rows > 0) & (price_owners[rows - 1] == distinct.owner)
-    has_a_price = (price_owners[rows] == distinct.owner) & (price_numbers[rows] >= distinct.number)
-    placed = distinct.assign(row=rows, is_inside=follows_a_price & has_a_price)
+    follows_a_price = (rows > 0) & (price_owners[rows - 1] == actions.owner)
+    has_a_price = (price_owners[rows] == actions.owner) & (price_numbers[rows] >= actions.number)
+    placed = actions.assign(row=rows, is_inside=follows_a_price & has_a_price)
 
     traded_listings = prices.listing.to_numpy()[rows]
     has_both_listings = (placed.listing >= 0) & (traded_listings >= 0)
     is_other_class = placed.is_inside & has_both_listings & (placed.listing != traded_listings)
-    counts = {
-        "read": len(actions),
-        "unknown_symbol": len(events) - len(known),
-        "repeated": len(known) - len(distinct),
-        "less_liquid_class": int(is_other_class.sum()),
-    }
-    return placed[~is_other_class].sort_values(["owner", "number"], ignore_index=True), counts
+    return placed[~is_other_class].sort_values(["owner", "number"], ignore_index=True)
 
 
 def _jumps_by_split(events: pd.DataFrame, closes: np.ndarray) -> np.ndarray:

@@ -21,23 +21,32 @@ def repeats_close(prices: pd.DataFrame) -> np.ndarray:
     return np.append(False, (np.abs(adjusted_gaps) < _TOLERANCE) | (np.abs(traded_gaps) < _TOLERANCE))
 
 
-def is_copied_open(prices: pd.DataFrame) -> np.ndarray:
+def count_opens(prices: pd.DataFrame, session_count: int) -> np.ndarray:
+    """Make two rows of counts by session: the opens that equal the last close, and all that follow one."""
+    numbers = prices.number.to_numpy()
+    return np.array([np.bincount(numbers[marks], minlength=session_count) for marks in _repeats_and_opens(prices)])
+
+
+def _repeats_and_opens(prices: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    follows_a_close = np.diff(prices.owner.to_numpy(), prepend=-1) == 0
+    is_comparable = follows_a_close & ~np.isnan(prices.open.to_numpy())
+    return is_comparable & prices.repeats_close.to_numpy(), is_comparable
+
+
+def is_copied_open(prices: pd.DataFrame, counts_of_input: np.ndarray) -> np.ndarray:
     """Mark the opens that equal the last close, where that was a habit of the whole input or of the stock.
 
-    `prices` are sorted by `owner` and `number`, and have the column `repeats_close`. A habit is judged on earlier
-    sessions only.
+    `prices` are sorted by `owner` and `number`, and have the column `repeats_close`. `counts_of_input` is the sum of
+    `count_opens` over all stocks. A habit is judged on earlier sessions only.
     """
     owners = prices.owner.to_numpy()
     numbers = prices.number.to_numpy()
-    follows_a_close = np.diff(owners, prepend=-1) == 0
-    is_comparable = follows_a_close & ~np.isnan(prices.open.to_numpy())
-    is_repeat = is_comparable & prices.repeats_close.to_numpy()
+    is_repeat, is_comparable = _repeats_and_opens(prices)
     suspects = np.flatnonzero(is_repeat)
 
-    session_count = numbers.max() + 1
     is_habit_of_input = _was_habit(
-        repeats=np.bincount(numbers[is_repeat], minlength=session_count),
-        opens=np.bincount(numbers[is_comparable], minlength=session_count),
+        repeats=counts_of_input[0],
+        opens=counts_of_input[1],
         starts=np.maximum(numbers[suspects] - _WINDOW_SESSIONS, 0),
         ends=numbers[suspects],
     )

@@ -8,34 +8,39 @@ import pyarrow.compute as pc
 from newsalpha.inputs.market.doubtful import INDEX
 from newsalpha.inputs.market.facts import STALE_SESSIONS, FaultCount
 from newsalpha.inputs.market.identifiers import Identifiers, strings
-from newsalpha.inputs.market.prices.index import IndexLevels
 from newsalpha.inputs.market.prices.jumps import Moves, index_jumps, stock_jumps
-from newsalpha.inputs.market.prices.stocks import StockPrices
+from newsalpha.storage.schemas import conform
 from newsalpha.storage.sessions import Sessions
 
+_FOUND = pa.schema({"owner": pa.int64(), "number": pa.int64(), "fault": pa.string(), "size": pa.float64()})
 
-def find_faults(stocks: StockPrices, index: IndexLevels, identifiers: Identifiers, sessions: Sessions) -> pa.Table:
-    """List the faults of the stocks and of the index, by company and session.
+
+def stock_faults(prices: pd.DataFrame, removed: list[pd.DataFrame]) -> pa.Table:
+    """List the faults of some stocks: the prices that were `removed`, and those among the `prices` that are left."""
+    if prices.empty:
+        return _joined(removed)
+    moves = Moves.of(prices)
+    return _joined([*removed, _gaps(moves, removed), _stale_closes(moves), *stock_jumps(moves)])
+
+
+def index_faults(levels: pd.DataFrame, removed: list[pd.DataFrame]) -> pa.Table:
+    return _joined([*removed, *index_jumps(Moves.of(levels))])
+
+
+def _joined(found: list[pd.DataFrame]) -> pa.Table:
+    tables = [pa.table({name: one[name].to_numpy() for name in _FOUND.names}).cast(_FOUND) for one in found if len(one)]
+    return pa.concat_tables([_FOUND.empty_table(), *tables])
+
+
+def fault_table(found: list[pa.Table], identifiers: Identifiers, sessions: Sessions) -> pa.Table:
+    """Put the faults of the stocks and of the index in order of company and session.
 
     A fault's `size` is the sessions missing before this one, those repeated from this one on, or a ratio of prices.
     """
-    moves = Moves.of(stocks.frame)
-    found = [
-        *stocks.removed,
-        *index.removed,
-        _gaps(moves, removed=stocks.removed),
-        _stale_closes(moves),
-        *stock_jumps(moves),
-        *index_jumps(Moves.of(index.frame)),
-    ]
-    faults = pd.concat([one for one in found if len(one)] or found[-1:])
-    columns = {
-        "company": identifiers.names(faults.owner.to_numpy()).fill_null(INDEX),
-        "session": pa.array(sessions.days[faults.number]),
-        "fault": pa.array(faults.fault.tolist(), pa.string()),
-        "size": pa.array(faults["size"].to_numpy(), pa.float64()),
-    }
-    return pa.table(columns).sort_by([("company", "ascending"), ("session", "ascending")])
+    faults = pa.concat_tables(found)
+    faults = faults.append_column("company", identifiers.names(faults["owner"].to_numpy()).fill_null(INDEX))
+    faults = faults.append_column("session", pa.array(sessions.days[faults["number"].to_numpy()]))
+    return conform(faults, "price_faults").sort_by([("company", "ascending"), ("session", "ascending")])
 
 
 def count_faults(faults: pa.Table) -> dict[str, FaultCount]:

@@ -4,6 +4,7 @@ A session's news is all that became known before the study's cut-off. A price th
 traded on that news, as a Stockholm close cannot in a study of New York's sessions.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,12 +22,19 @@ from newsalpha.storage.sessions import Sessions, calendar_name
 _MOST = 0.9  # of the prices; a few half days are not worth an earlier cut-off on all the others
 
 
-def keep_timely_prices(rows: PriceRows, identifiers: Identifiers, sessions: Sessions, settings: Settings) -> list[str]:
-    """Leave out and count the prices of other exchanges at which the study could not have traded.
+class TooEarly(NamedTuple):
+    """Prices of one exchange that were made before the study's cut-off."""
 
-    The rows must have their `owner` and `listing`. Return advice on each exchange whose prices come too early.
-    """
-    foreign = _rows_by_foreign_exchange(rows, identifiers, settings)
+    exchange: str
+    symbols: list[str]
+    minutes_ahead: np.ndarray  # of each price, before the study's own
+
+
+def keep_timely_prices(
+    rows: PriceRows, identifiers: Identifiers, sessions: Sessions, settings: Settings
+) -> list[TooEarly]:
+    """Leave out and count the prices of other exchanges at which the study could not have traded."""
+    foreign = _rows_by_foreign_exchange(rows, identifiers, sessions, settings)
     if not foreign:
         return []
     numbers = rows.frame.number.to_numpy()
@@ -37,11 +45,11 @@ def keep_timely_prices(rows: PriceRows, identifiers: Identifiers, sessions: Sess
     entries = hours.opens if settings.entry == "open" else hours.closes
     is_too_early = entries < cutoffs[numbers]
     minutes_ahead = (sessions.entries(settings.entry)[numbers] - entries) / MINUTE
-    advice = []
+    too_early = []
     for exchange, own_rows in foreign.items():
         early_rows = own_rows[is_too_early[own_rows]]
         if len(early_rows):
-            advice.append(_advice(exchange, _symbols(rows, early_rows), minutes_ahead[early_rows], settings))
+            too_early.append(TooEarly(exchange, _symbols(rows, early_rows), minutes_ahead[early_rows]))
 
     # A study that enters at the close still measures what the open would have earned.
     rows.frame["open"] = rows.frame.open.mask(hours.opens < sessions.cutoffs(minutes, "open")[numbers])
@@ -53,13 +61,25 @@ def keep_timely_prices(rows: PriceRows, identifiers: Identifiers, sessions: Sess
         before_cutoff=is_too_early,
         after_next_cutoff=closes_later & (hours.closes > next_cutoffs),
     )
-    rows.require_some(settings.prices.path, " ".join(advice))
+    return too_early
+
+
+def advice_on(too_early: Sequence[TooEarly], settings: Settings) -> list[str]:
+    """Give advice on each exchange whose prices come too early."""
+    advice = []
+    for exchange in sorted({one.exchange for one in too_early}):
+        own = [one for one in too_early if one.exchange == exchange]
+        symbols = sorted({symbol for one in own for symbol in one.symbols})
+        advice.append(_advice(exchange, symbols, np.concatenate([one.minutes_ahead for one in own]), settings))
     return advice
 
 
-def _rows_by_foreign_exchange(rows: PriceRows, identifiers: Identifiers, settings: Settings) -> dict[str, np.ndarray]:
+def _rows_by_foreign_exchange(
+    rows: PriceRows, identifiers: Identifiers, sessions: Sessions, settings: Settings
+) -> dict[str, np.ndarray]:
     """Group the rows that are not of the study's own exchange by the name of their calendar."""
-    symbols = strings(rows.symbols.dictionary)
+    encoded = rows.symbols()
+    symbols = strings(encoded.dictionary)
     of_symbols = [exchange_of_symbol(symbol) for symbol in symbols]
     of_listings: list[str | None] = identifiers.table["exchange"].to_pylist()
     home = calendar_name(settings.exchange)
@@ -67,13 +87,13 @@ def _rows_by_foreign_exchange(rows: PriceRows, identifiers: Identifiers, setting
     if not others:
         return {}
 
-    symbol_of_row = rows.symbols.indices.to_numpy()[rows.places]
+    symbol_of_row = encoded.indices.to_numpy()
     listings = rows.frame.listing.to_numpy()
     # What the companies file says of a listing's own symbol beats what that symbol looks like.
     own_symbols = set(strings(identifiers.table["symbol"]))
     is_own_symbol = np.array([normalise(symbol) in own_symbols for symbol in symbols])[symbol_of_row] & (listings >= 0)
     goes_by_symbol = np.array([name is not None for name in of_symbols])[symbol_of_row] & ~is_own_symbol
-    of_company = identifiers.listing_of_company(rows.frame.owner.to_numpy(), rows.days[rows.places])
+    of_company = identifiers.listing_of_company(rows.frame.owner.to_numpy(), sessions.days[rows.frame.number])
     listings = np.where(listings >= 0, listings, of_company)
 
     groups = {}
@@ -113,8 +133,7 @@ def _own_hours(foreign: dict[str, np.ndarray], sessions: Sessions, numbers: np.n
 
 
 def _symbols(rows: PriceRows, some_rows: np.ndarray) -> list[str]:
-    distinct = rows.symbols.take(rows.places[some_rows]).unique()
-    return sorted(strings(distinct))
+    return sorted(strings(rows.symbols(some_rows).dictionary))
 
 
 def _advice(exchange: str, symbols: list[str], minutes_ahead: np.ndarray, settings: Settings) -> str:

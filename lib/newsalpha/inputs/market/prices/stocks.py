@@ -1,126 +1,105 @@
-"""The prices table: one series for each company, of prices at which one could have traded.
+"""The steps from quotes to one series for each company, of prices at which one could have traded.
 
-The steps add columns to the rows' frame: the company's number (`owner`), the `listing` whose symbol was current that
-day or else -1, and the rank of the symbol as the file spells it (`series`).
+They take some companies at a time, with all of their rows.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from newsalpha.inputs.market.identifiers import Identifiers, strings
+from newsalpha.inputs.market.identifiers import Identifiers
 from newsalpha.inputs.market.prices import gross, mending
-from newsalpha.inputs.market.prices.actions import read_actions
 from newsalpha.inputs.market.prices.adjustment import adjust, declared_splits
-from newsalpha.inputs.market.prices.copied_opens import is_copied_open, repeats_close
-from newsalpha.inputs.market.prices.own_hours import keep_timely_prices
-from newsalpha.inputs.market.prices.ranges import with_possible_ranges
-from newsalpha.inputs.market.prices.rows import PriceRows, holds_dividends
+from newsalpha.inputs.market.prices.copied_opens import repeats_close
+from newsalpha.inputs.market.prices.origins import Origins
+from newsalpha.inputs.market.prices.own_hours import TooEarly, keep_timely_prices
+from newsalpha.inputs.market.prices.rows import PriceRows
 from newsalpha.inputs.market.prices.share_classes import most_liquid
-from newsalpha.inputs.market.quotes import Quotes
 from newsalpha.settings import Settings
-from newsalpha.storage.filesystem import Found
 from newsalpha.storage.sessions import Sessions
 
 
+@dataclass(kw_only=True)
+class Outcome:
+    """What became of some companies' rows."""
+
+    counts: Counter[str]  # as in `PriceRows`
+    owned_series: np.ndarray  # of the prices that have a company
+    unowned_series: np.ndarray  # and of those that have none
+    too_early: list[TooEarly] = field(default_factory=list)
+    action_counts: dict[str, int] = field(default_factory=dict)
+    removed: list[pd.DataFrame] = field(default_factory=list)  # as in `PriceRows`
+
+
 @dataclass(frozen=True, kw_only=True)
-class StockPrices:
-    table: pa.Table
-    frame: pd.DataFrame  # the same rows, with each one's `owner`
-    funnel: dict[str, int]
-    unknown_symbols: list[str]  # with prices, but of no company
-    too_early: list[str]  # advice on each exchange whose prices come before the cut-off
-    copied_opens: int
-    action_counts: dict[str, int]
-    holds_dividends: bool | None
-    removed: list[pd.DataFrame]  # as in `PriceRows`
+class Mender:
+    """Holds what is known of the whole input, by which any of its companies are judged."""
 
+    settings: Settings
+    identifiers: Identifiers
+    sessions: Sessions
+    origins: Origins
+    first_traded: np.datetime64  # the first day with a volume; a column of zeros only says that it is unknown
 
-def stock_prices(
-    settings: Settings, files: Sequence[Quotes], found: Found, identifiers: Identifiers, sessions: Sessions
-) -> StockPrices:
-    path = settings.prices.path
-    end = sessions.closed_by(settings.as_of)
-    actions = read_actions(files, settings.actions, found, identifiers, sessions)
-    # Only later prices show whether the vendor has divided the earlier ones by a later split.
-    rows = PriceRows(files, sessions, end=end if actions is None else len(sessions))
-
-    unknown_symbols = _assign_companies(path, rows, identifiers)
-    _drop_repeats(rows)
-    # Each open is compared with the close before it in the file, so before any such close is left out.
-    rows.frame["repeats_close"] = repeats_close(rows.frame)
-    below_zero = _with_companies(rows.below_zero, rows, identifiers)
-    mending.remove_past_zero(rows, below_zero[below_zero.owner >= 0])
-    rows.require_some(path, mending.PAST_ZERO_HINT)
-    rows.drop(no_volume=_is_untraded(rows, identifiers))
-    too_early = keep_timely_prices(rows, identifiers, sessions, settings)
-
-    # Errors go first, or they would choose the share class and decide what a dividend yields.
-    rows.frame["is_last_listed"] = _is_last_listed(rows.frame, identifiers, sessions)
-    if actions is not None:
-        rows.frame["declared_splits"] = declared_splits(rows.frame, actions, identifiers, sessions)
-    mending.remove_gross(rows, ["owner", "series"], gross.STOCK)
-    was_spliced = _keep_most_liquid_class(rows, identifiers, sessions)
-
-    action_counts: dict[str, int] = {}
-    if actions is not None:
-        prices = rows.frame.drop(columns="declared_splits").assign(
-            is_adjusted=rows.by_row([file.is_adjusted for file in files]),
-            holds_dividends=rows.by_row([bool(holds_dividends(settings.prices, [file])) for file in files]),
+    def mend(self, read: pa.Table, actions: pd.DataFrame | None) -> tuple[pd.DataFrame, Outcome]:
+        """Return a frame as in `PriceRows`, sorted by `owner` and `number`. `actions` are those of these companies."""
+        end = self.sessions.closed_by(self.settings.as_of)
+        # Only later prices show whether the vendor has divided the earlier ones by a later split.
+        read_until = end if actions is None else len(self.sessions)
+        rows = PriceRows(read, self.origins, self.sessions, end=read_until)
+        series = rows.frame.series.to_numpy()
+        is_owned = rows.frame.owner.to_numpy() >= 0
+        outcome = Outcome(
+            counts=rows.counts,
+            owned_series=np.flatnonzero(np.bincount(series[is_owned])),
+            unowned_series=np.flatnonzero(np.bincount(series[~is_owned])),
         )
-        rows.frame, action_counts = adjust(prices, actions, identifiers, sessions)
-        rows.drop(after_as_of=rows.frame.number >= end)
-        rows.require_some(path)
-    if was_spliced or actions is not None:  # a join of two symbols, or a split that was not applied, may be gross too
-        mending.remove_gross(rows, ["owner"], gross.STOCK)
-    mending.remove_gross_market_values(rows)
+        rows.drop(unknown_symbol=~is_owned)
 
-    is_copied = is_copied_open(rows.frame)
-    rows.frame["open"] = rows.frame.open.mask(is_copied)
-    rows.frame = with_possible_ranges(rows.frame)
+        if len(rows.frame):
+            self._keep_traded(rows, has_volumes=bool(self.sessions.on_or_after(self.first_traded) < read_until))
+            outcome.too_early = keep_timely_prices(rows, self.identifiers, self.sessions, self.settings)
+        if len(rows.frame):
+            outcome.action_counts = self._make_series(rows, actions, end)
+        elif actions is not None:
+            outcome.action_counts = {"outside_the_prices": len(actions)}
+        outcome.removed = [faults[faults.number < end] for faults in rows.removed]
+        return rows.frame, outcome
 
-    table = rows.to_table(sessions).append_column("company", identifiers.names(rows.frame.owner.to_numpy()))
-    return StockPrices(
-        table=table.append_column("symbol", rows.symbols_left()),
-        frame=rows.frame,
-        funnel=rows.funnel(),
-        unknown_symbols=unknown_symbols,
-        too_early=too_early,
-        copied_opens=int(is_copied.sum()),
-        action_counts=action_counts,
-        holds_dividends="dividends_applied" in action_counts or holds_dividends(settings.prices, files),
-        removed=[faults[faults.number < end] for faults in rows.removed],
-    )
+    def _keep_traded(self, rows: PriceRows, has_volumes: bool) -> None:
+        _drop_repeats(rows)
+        # Each open is compared with the close before it in the file, so before any such close is left out.
+        rows.frame["repeats_close"] = repeats_close(rows.frame)
+        mending.remove_past_zero(rows, rows.below_zero[rows.below_zero.owner >= 0])
+        if has_volumes:
+            rows.drop(no_volume=_is_untraded(rows.frame, self.identifiers, self.sessions))
 
+    def _make_series(self, rows: PriceRows, actions: pd.DataFrame | None, end: int) -> dict[str, int]:
+        """Leave one adjusted series for each company, and count what became of the actions."""
+        # Errors go first, or they would choose the share class and decide what a dividend yields.
+        rows.frame["is_last_listed"] = _is_last_listed(rows.frame, self.identifiers, self.sessions)
+        if actions is not None:
+            rows.frame["declared_splits"] = declared_splits(rows.frame, actions, self.sessions)
+        mending.remove_gross(rows, ["owner", "series"], gross.STOCK)
+        was_spliced = _keep_most_liquid_class(rows, self.identifiers, self.sessions)
 
-def _with_companies(frame: pd.DataFrame, rows: PriceRows, identifiers: Identifiers) -> pd.DataFrame:
-    """Add `owner`, `listing` and `series` to some of the rows that were read."""
-    places = frame.index.to_numpy()
-    symbols = rows.symbols.take(places)
-    owners, listings = identifiers.company_on(symbols, rows.days[places])
-    ranks = pc.rank(symbols.dictionary).to_numpy().astype(np.int64)
-    return frame.assign(owner=owners, listing=listings, series=ranks[symbols.indices.to_numpy()])
-
-
-def _assign_companies(path: str, rows: PriceRows, identifiers: Identifiers) -> list[str]:
-    """Give each row its company, and leave out those with none. Return the symbols of which no row has one."""
-    rows.frame = _with_companies(rows.frame, rows, identifiers)
-    owners = rows.frame.owner.to_numpy()
-
-    spellings = rows.symbols.dictionary
-    spelling_of_row = rows.symbols.indices.to_numpy()[rows.places]
-    is_priced = np.bincount(spelling_of_row, minlength=len(spellings)) > 0
-    is_known = np.bincount(spelling_of_row[owners >= 0], minlength=len(spellings)) > 0
-    unknown = sorted(strings(spellings.filter(is_priced & ~is_known)))
-
-    rows.drop(unknown_symbol=owners < 0)
-    hint = f"Do its symbols ({', '.join(unknown[:5])}) match the companies file?" if unknown else ""
-    rows.require_some(path, hint)
-    return unknown
+        action_counts: dict[str, int] = {}
+        if actions is not None:
+            tables = self.origins.tables
+            origins = rows.origins()
+            prices = rows.frame.drop(columns="declared_splits").assign(
+                is_adjusted=np.array([table.is_adjusted for table in tables])[origins],
+                holds_dividends=np.array([bool(table.holds_dividends) for table in tables])[origins],
+            )
+            rows.frame, action_counts = adjust(prices, actions, self.sessions)
+            rows.drop(after_as_of=rows.frame.number >= end)
+        if was_spliced or actions is not None:  # a join of two symbols, or a split that was not applied, may be gross
+            mending.remove_gross(rows, ["owner"], gross.STOCK)
+        mending.remove_gross_market_values(rows)
+        return action_counts
 
 
 def _drop_repeats(rows: PriceRows) -> None:
@@ -132,14 +111,12 @@ def _drop_repeats(rows: PriceRows) -> None:
     rows.sort_without_repeats("owner", "series", "number")
 
 
-def _is_untraded(rows: PriceRows, identifiers: Identifiers) -> np.ndarray:
+def _is_untraded(prices: pd.DataFrame, identifiers: Identifiers, sessions: Sessions) -> np.ndarray:
     """Mark the closes without volume, except what holders got when the listing ended."""
-    volumes = rows.frame.volume.to_numpy()
-    if not (volumes > 0).any():  # a column of zeros only says that the volume is unknown
-        return np.zeros(len(volumes), bool)
-    is_untraded: np.ndarray = volumes == 0
-    idle = rows.frame[is_untraded]
-    is_last_day = (idle.listing >= 0) & (rows.days[idle.index] == identifiers.last_days[idle.listing])
+    is_untraded: np.ndarray = prices.volume.to_numpy() == 0
+    listings = prices.listing.to_numpy()[is_untraded]
+    days = sessions.days[prices.number.to_numpy()[is_untraded]]
+    is_last_day = (listings >= 0) & (days == identifiers.last_days[listings])
     is_untraded[is_untraded] = ~is_last_day
     return is_untraded
 
