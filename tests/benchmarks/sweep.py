@@ -34,7 +34,7 @@ COSTS = [0, 2, 5, 10, 20]
 
 
 def flat_costs(rule):
-    return Costs(FlatCosts.for_study(rule, tables=None), rule.cost_bps)
+    return Costs(FlatCosts.for_study(rule, conditions=None), rule.cost_bps)
 
 
 def trader_of(closes, rows, index=None, risk_free=0.0, listed_for=None):

@@ -5,11 +5,14 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from newsalpha.settings.inputs import Source
 from newsalpha.settings.types import Amount, Section, Share, listed
 
 MAX_SWEEP = 100_000
-COST_KEYS = ("cost_bps", "borrow_bps", "hedge_cost_bps")  # of `backtest`; they change no position
+# These keys of `backtest` describe the market and the fund, and are no choice of how to trade.
+COST_KEYS = ("cost_bps", "borrow_bps", "hedge_cost_bps", "costs", "per_dollar", "capital", "impact", "borrow")
 _DEFAULT_SHARE = 0.3
+_DEFAULT_PARTICIPATION = 0.1
 
 Value = TypeVar("Value")
 
@@ -20,6 +23,7 @@ def _without_repeats(values: tuple[Value, ...]) -> tuple[Value, ...]:
 
 Side = Literal["long_short", "long"]
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
+Quantity = Annotated[float, Field(gt=0, le=1e18)]
 SecondsOfADay = Annotated[float, Field(ge=0, le=86_400)]
 # One value, or a list of them.
 Several = Annotated[tuple[Value, ...], BeforeValidator(listed), AfterValidator(_without_repeats)]
@@ -29,22 +33,59 @@ class Backtest(Section):
     """The rule by which scores are traded, and its costs. It has either a `share` or a `min_confidence`."""
 
     share: Share | None = None
+    """A signal is a score among this strongest share by size, with the threshold fixed on validation data."""
     min_confidence: Share | None = None
+    """In place of `share`, the probability that a score's own direction must reach."""
     centre: bool = True
+    """Whether a score's size is measured from its centre, and not from zero."""
     max_positions: Count = 20
+    """The number of slots, which longs and shorts share."""
     hold: Count = 1
+    """The most sessions that a signal lasts."""
     side: Side = "long_short"
+    """Whether to sell short, or only to buy."""
     cost_bps: Amount = 5
+    """The least that a trade costs, in basis points of its amount, and all that it costs where `costs` is flat."""
     borrow_bps: Amount = 30
+    """The yearly fee on shorts in basis points, where `borrow` names none."""
     delay: Annotated[int, Field(ge=0, le=1260)] = 0
+    """The sessions between a signal and its entry."""
     weights: Literal["equal", "confidence", "value"] = "equal"
+    """Whether positions are equal, or in proportion to the signal's strength or to the company's market value."""
     fully_invested: bool = False
+    """Whether the positions share all capital, however few they are."""
     neutral: Literal["dollar", "sector"] | None = None
+    """Cuts the larger side to the size of the smaller, in the whole book or in each sector."""
     hedge: bool = False
+    """Whether to hold the index against the portfolio's beta."""
     hedge_cost_bps: Amount = 1
+    """What trading the hedge costs, in basis points of the amount."""
     min_price: Amount = 0.0
+    """The least last price, as it was traded, of a stock that may be bought or sold short."""
     min_traded_value: Amount = 0.0
+    """The least median of price times volume in the 20 sessions before."""
     quantiles: Annotated[int, Field(ge=2, le=20)] = 5
+    """The number of quantile portfolios."""
+    # These stay out of a dump at their defaults, so that a rule keeps its key in the ledger of trials.
+    costs: Literal["by_stock", "flat"] = Field("by_stock", exclude_if=lambda costs: costs == "by_stock")
+    """Whether a trade pays half of the stock's estimated spread where volume is known, or only `cost_bps`."""
+    per_dollar: Quantity | None = Field(None, exclude_if=lambda rate: rate is None)
+    """Roughly what a US dollar costs in the unit of the prices, if that is not the exchange's usual one."""
+    capital: Quantity | None = Field(None, exclude_if=lambda capital: capital is None)
+    """The portfolio's size in the unit of the prices, with which trades have impact and a cap."""
+    impact: Amount = Field(1.0, exclude_if=lambda impact: impact == 1)
+    """The days of volatility by which trading one day's volume moves the price."""
+    max_participation: Share = Field(_DEFAULT_PARTICIPATION, exclude_if=lambda share: share == _DEFAULT_PARTICIPATION)
+    """The largest share of a stock's daily traded value that is traded in a session."""
+    rebalance: Share | Literal["auto"] = Field(1.0, exclude_if=lambda rate: rate == 1)
+    """The share of the way to its target that a position moves in a session, or `auto` to choose on validation data."""
+    borrow: Source | None = Field(None, exclude_if=lambda source: source is None)
+    """A dated file of each stock's fee for borrowing, and of whether it can be borrowed."""
+
+    @property
+    def trades_gradually(self) -> bool:
+        """Whether a position may differ from its target, and so depends on what was held before."""
+        return bool(self.capital or self.borrow or self.rebalance != 1)
 
     @property
     def is_by_confidence(self) -> bool:

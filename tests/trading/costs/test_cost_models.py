@@ -23,17 +23,18 @@ class ByStock:
         self.is_monday = np.is_busday(days, weekmask="Mon")
 
     @classmethod
-    def for_study(cls, rule, tables):
-        return cls(tables.sessions().days) if rule.max_positions == 2 else None
+    def for_study(cls, rule, conditions):
+        return cls(conditions.tables.sessions().days) if rule.max_positions == 2 else None
 
-    def trading_bps(self, trades, cost_bps):
-        rates = np.array([TRADING_BPS[name] for name in trades.companies.to_pylist()], float)
-        rates *= np.where(self.is_monday[trades.session_numbers], 2, 1)
-        impact = 0 if trades.amounts is None else 100 * trades.amounts
-        return np.maximum(rates, cost_bps) + impact
+    def half_spread_bps(self, trades):
+        rates = np.array([TRADING_BPS[name] for name in trades.names.to_pylist()], float)[trades.companies]
+        return rates * np.where(self.is_monday[trades.session_numbers], 2, 1)
+
+    def impact_bps(self, trades):
+        return 100 * trades.amounts
 
     def borrowing_bps(self, shorts):
-        rates = np.array([BORROWING_BPS[name] for name in shorts.companies.to_pylist()], float)
+        rates = np.array([BORROWING_BPS[name] for name in shorts.names.to_pylist()], float)[shorts.companies]
         return np.where(self.is_monday[shorts.session_numbers], 0, rates)
 
     def hedging_bps(self):
@@ -113,7 +114,7 @@ def test_intraday_round_trips_bear_each_stocks_own_costs(tmp_path):
     inputs = [{"path": "ticks.csv", "timezone": "America/New_York"}]
     study = weekend_study(tmp_path, {"ticks.csv": ticks}, ticks=inputs, intraday={"delays": [1]})
     fills = study.run().table("fills").set_index("company")
-    assert fills.cost.to_dict() == pytest.approx({"ACME.O": 20e-4, "WIDG.N": 80e-4})
+    assert fills.cost.to_dict() == pytest.approx({"ACME.O": 2 * (10 + 50) / 1e4, "WIDG.N": 2 * (40 + 50) / 1e4})
     assert fills.hedge_cost.tolist() == pytest.approx([6e-4, 6e-4])
 
 

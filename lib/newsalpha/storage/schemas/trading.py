@@ -30,6 +30,8 @@ TABLES = {
         trades=COUNT,
         **reals("turnover total_return annual_return volatility sharpe max_drawdown alpha_bps alpha_t"),
     ),
+    # The study's rule at each size of capital. `annual_profit` is the net alpha of a year, in money.
+    "capacity": schema(**reals("capital invested turnover cost_bps alpha_bps alpha_t sharpe annual_profit")),
     "fills": schema(
         signal_id=TEXT,
         company=TEXT,

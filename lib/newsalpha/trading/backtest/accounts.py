@@ -52,9 +52,8 @@ def keep_accounts(
     drifted = np.zeros(company_count)  # each company's weight after the session's move and before its trades
     for t in range(session_count):
         old_positions = range(bounds[max(t - 1, 0)], bounds[t])
-        gross[t] = risk_free[t] + hedge[t] * (index_returns[t] - risk_free[t])
-        for row in old_positions:
-            gross[t] += weights[row] * (returns[t, companies[row]] - risk_free[t])
+        old = slice(old_positions.start, old_positions.stop)
+        gross[t] = session_return(companies[old], weights[old], hedge[t], returns[t], index_returns[t], risk_free[t])
         capital = max(1 + gross[t], _LEAST_CAPITAL)
         scale = capital if capital < _LITTLE_CAPITAL else 1.0
         for row in old_positions:
@@ -72,7 +71,7 @@ def keep_accounts(
             shorts[t + 1] += max(-weight, 0)
             beta[t + 1] += weight * _or_assumed(betas[t + 1, company])
             if is_hedged:  # the hedge is ordered before this session's price is known
-                hedge[t + 1] -= weight * _or_assumed(betas[t, company])
+                hedge[t + 1] += hedge_for(weight, betas[t, company])
 
         # What still has a drifted weight has no new position, and is closed.
         for row in old_positions:
@@ -94,6 +93,22 @@ def keep_accounts(
         traded_to_close=traded_to_close,
         trade_count=trade_count,
     )
+
+
+@kernel
+def session_return(
+    companies: np.ndarray, weights: np.ndarray, hedge: float, returns: np.ndarray, index_return: float, risk_free: float
+) -> float:
+    """Find what these positions, the hedge and the cash beside them earn. `returns` are the session's, by company."""
+    earned = risk_free + hedge * (index_return - risk_free)
+    for row in range(len(companies)):
+        earned += weights[row] * (returns[companies[row]] - risk_free)
+    return earned
+
+
+@kernel
+def hedge_for(weight: float, beta: float) -> float:
+    return -weight * _or_assumed(beta)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """The daily backtest: scores and a rule in, positions and their accounts out."""
 
+from copy import copy
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,12 +11,14 @@ import pyarrow.compute as pc
 from newsalpha.settings import Backtest
 from newsalpha.trading.backtest.accounts import keep_accounts
 from newsalpha.trading.backtest.book import Book
+from newsalpha.trading.backtest.execution import Targets, execute, limits_of, step
 from newsalpha.trading.backtest.market import Market
 from newsalpha.trading.backtest.ruin import session_of_ruin
 from newsalpha.trading.backtest.scores import Scores, days_of
 from newsalpha.trading.backtest.selection import Selection, Signals, next_rows_of, select_positions, strongest_first
 from newsalpha.trading.backtest.weights import weights_of
 from newsalpha.trading.costs.charges import Costs
+from newsalpha.trading.costs.conditions import Conditions
 
 
 class Entries(NamedTuple):
@@ -23,14 +26,17 @@ class Entries(NamedTuple):
 
     rows: np.ndarray  # among the scores
     is_tradeable: np.ndarray
+    can_borrow: np.ndarray
 
 
 class Trader:
     """Trades one set of scores by any rule. What rules have in common is prepared once."""
 
-    def __init__(self, scores: Scores, market: Market) -> None:
+    def __init__(self, scores: Scores, market: Market, conditions: Conditions | None = None) -> None:
         self.scores = scores
         self.market = market
+        self.conditions = conditions or Conditions(market.liquidity.tables, Backtest())
+        self.chosen_rates: np.ndarray | None = None  # by session, for a rule whose `rebalance` is auto
         # Each score's row and column in the market. One from before the market's first session is put after its
         # last, since neither has a price.
         days = days_of(scores.rows)
@@ -40,8 +46,42 @@ class Trader:
         self._signals: dict[tuple[object, ...], Signals] = {}
         self._thresholds: dict[tuple[object, ...], np.ndarray] = {}
 
+    def with_scores(self, scores: Scores) -> "Trader":
+        """Make a trader of other scores on the same companies, at the same rates of rebalancing."""
+        trader = Trader(scores, self.market, self.conditions)
+        trader.chosen_rates = self.chosen_rates
+        return trader
+
+    def with_market(self, market: Market) -> "Trader":
+        """Make a trader in a market with the same sessions, companies and days with a price."""
+        trader = copy(self)
+        trader.market = market
+        return trader
+
     def trade(self, rule: Backtest, costs: Costs | None = None) -> Book:
-        """Select the rule's positions, weigh them and keep their accounts, as `book` does."""
+        """Trade toward the rule's targets, and keep the accounts as `book` does."""
+        held = self.targets(rule)
+        if rule.trades_gradually:
+            limits = limits_of(rule, self.conditions, self.market.names)
+            held = execute(held, self._signals_of(rule).companies, self.market, self.rates(rule), limits, rule.hedge)
+        return self.book(rule, held.selection, held.weights, costs)
+
+    def last_step(self, rule: Backtest, companies: pa.StringArray, held: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """Trade these companies from the weights `held` toward those `wanted`, in the market's last session."""
+        limits = limits_of(rule, self.conditions, companies)
+        rate = self.rates(rule)[-1]
+        session = self.market.numbers[-1]
+        return np.array([step(held[row], wanted[row], rate, limits, row, session) for row in range(len(companies))])
+
+    def rates(self, rule: Backtest) -> np.ndarray:
+        """Give each session the share of the way to its target that a position moves."""
+        if rule.rebalance != "auto":
+            return np.full(len(self.market.days), float(rule.rebalance))
+        assert self.chosen_rates is not None, "`trader_and_costs` chooses the rates"
+        return self.chosen_rates
+
+    def targets(self, rule: Backtest) -> Targets:
+        """Select the rule's positions, and weigh them."""
         signals = self._signals_of(rule)
         selection = select_positions(
             signals,
@@ -51,7 +91,7 @@ class Trader:
             slots=rule.max_positions,
             hold=rule.hold,
         )
-        return self.book(rule, selection, weights_of(selection, signals, self.market, rule), costs)
+        return Targets(selection, weights_of(selection, signals, self.market, rule))
 
     def book(self, rule: Backtest, selection: Selection, weights: np.ndarray, costs: Costs | None = None) -> Book:
         """Keep the accounts of these positions, until a session loses all capital, after any `costs`.
@@ -100,8 +140,13 @@ class Trader:
         sessions = self.sessions + rule.delay
         in_market = np.flatnonzero(sessions < len(market.days))
         rows = in_market[market.has_price[sessions[in_market], self.companies[in_market]]]
-        names = market.names.take(self.companies[rows])
-        return Entries(rows, market.liquidity.is_tradeable(names, market.numbers[sessions[rows]], rule))
+        companies = self.companies[rows]
+        numbers = market.numbers[sessions[rows]]
+        return Entries(
+            rows=rows,
+            is_tradeable=market.liquidity.is_tradeable(market.names.take(companies), numbers, rule),
+            can_borrow=self.conditions.lending.can_borrow(market.names, companies, numbers),
+        )
 
     def prepare(self, rule: Backtest) -> None:
         """Do the work that this rule may share with others, so that threads which trade them do not each do it."""
@@ -129,9 +174,8 @@ class Trader:
         strengths = every_strength[rows]
 
         # A signal that the rule may not follow stays, with no strength, since it still ends the company's position.
-        may_open = entries.is_tradeable[has_side]
-        if rule.side == "long":
-            may_open &= strengths > 0
+        may_sell_short = entries.can_borrow[has_side] & (rule.side != "long")
+        may_open = entries.is_tradeable[has_side] & ((strengths > 0) | may_sell_short)
         opening_strengths = np.where(may_open, strengths, 0.0)
 
         order = strongest_first(sessions, self.companies[rows], opening_strengths)

@@ -13,7 +13,7 @@ from newsalpha.inputs.market.panel import by_session
 from newsalpha.trading.backtest.betas import BETA_SESSIONS, past_betas
 from newsalpha.trading.backtest.book import Book
 from newsalpha.trading.backtest.daily import Trader
-from newsalpha.trading.backtest.market import Market
+from newsalpha.trading.backtest.market import Market, levels_of
 from newsalpha.trading.costs.charges import Costs
 
 _SYSTEMATIC_T = -2  # five equal losses and no gain pass it, and one loss alone never does
@@ -51,7 +51,7 @@ def without_doubtful_moves(tables: Tables, entry: str, trader: Trader, book: Boo
     meets_a_jump = _Marks.of(moves.filter(~pc.field("is_split")), market.names, numbers).stocks[
         next_rows, book.companies
     ]
-    undoubting = Trader(trader.scores, replace(market, betas=_betas_without(marks, tables, entry, market)))
+    undoubting = trader.with_market(replace(market, betas=_betas_without(marks, tables, entry, market)))
     return Undoubted(
         trader=undoubting,
         book=undoubting.book(book.rule, book.selection, np.where(is_left_out, 0.0, book.weights), costs),
@@ -93,11 +93,11 @@ class _Marks:
 
 def _betas_without(marks: _Marks, tables: Tables, entry: str, market: Market) -> np.ndarray:
     """Estimate the market's betas again. One false move would bend a beta, and so the alpha, for two years."""
-    prices = entry_prices(tables, entry)
-    levels = prices.at(prices.owners(market.names), marks.numbers[:, None])
+    levels = levels_of(entry_prices(tables, entry), market.names, marks.numbers)
+    levels[marks.stocks] = np.nan
     index_levels = by_session(tables.read("index"), entry, len(tables.sessions()))[marks.numbers]
     return past_betas(
-        np.ascontiguousarray(np.where(marks.stocks, np.nan, levels)),
+        levels,
         np.where(marks.index, np.nan, index_levels),
         first_session=len(marks.numbers) - len(market.days) - 1,
     )

@@ -17,6 +17,12 @@ class BacktestFigures(msgspec.Struct, frozen=True, kw_only=True):
     # The mean rates that were paid. A whole number stays one, so that it is shown as it was stored.
     cost_bps: int | float
     borrow_bps: int | float
+    impact_bps: float = 0.0  # the part of `cost_bps` that the trades' size adds
+    share_without_spread: float = 0.0  # of the amount traded; it paid only the least cost
+    has_spreads: bool = False  # whether the cost followed the stock
+    signals_not_borrowable: int = 0
+    borrow_rows_without_company: int = 0
+    rebalance: dict[str, float] = msgspec.field(default_factory=dict)  # each rate that was chosen, by its first day
     # Both are unset where no doubtful move bears on the positions or on their betas.
     doubtful_positions: int | msgspec.UnsetType = msgspec.UNSET  # those that meet such a move
     doubtful_loss_may_be_real: bool | msgspec.UnsetType = msgspec.UNSET

@@ -4,18 +4,18 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from newsalpha.core.kernels import kernel
 from newsalpha.core.statistics.ratios import SESSIONS_A_YEAR
 from newsalpha.engine.tables import Tables
 from newsalpha.errors import InputError
 from newsalpha.inputs.market.identifiers import as_listed
 from newsalpha.inputs.market.panel import Panel
 from newsalpha.settings import Backtest
+from newsalpha.trading.costs.estimates import LIQUIDITY_SESSIONS
+from newsalpha.trading.costs.price_columns import PriceColumns, Spans, has_volume, place_before, spans_of
 
-LIQUIDITY_SESSIONS = 20
 _CHUNK_ROWS = 100_000
 
 
@@ -34,15 +34,19 @@ class _Panels(NamedTuple):
 class Liquidity:
     """Reads a table only when it is first needed. `numbers` are always the numbers of sessions."""
 
-    def __init__(self, tables: Tables) -> None:
-        self._tables = tables
+    def __init__(self, tables: Tables, companies: pa.StringArray | None = None, first_session: int = 0) -> None:
+        """`companies` are all that will be asked about, and `first_session` is the earliest."""
+        self.tables = tables
+        self._companies_asked = companies
+        self._first_session = first_session
 
     @cached_property
     def _panels(self) -> _Panels:
-        rows = self._tables.read("prices", ["company", "number", "close", "traded_close", "volume"])
-        prices = pc.coalesce(rows["traded_close"], rows["close"]).to_numpy()
-        traded_values = prices * rows["volume"].to_numpy()
-        return _Panels(prices=Panel.of(rows, prices), traded_values=Panel.of(rows, traded_values))
+        columns = PriceColumns(self.tables, self._companies_asked, self._first_session - LIQUIDITY_SESSIONS)
+        prices = columns.traded_closes()
+        traded_values = columns.values("volume")
+        traded_values *= prices
+        return _Panels(prices=columns.panel(prices), traded_values=columns.panel(traded_values))
 
     def before(self, companies: pa.StringArray, numbers: np.ndarray) -> RecentTrading:
         """Look up how each company had been trading before its session."""
@@ -61,7 +65,7 @@ class Liquidity:
         """Say for each company whether it had the rule's least price and traded value before its session."""
         if not (rule.min_price or rule.min_traded_value):
             return np.ones(len(numbers), bool)
-        if rule.min_traded_value and np.isnan(self._panels.traded_values.values).all():
+        if rule.min_traded_value and not has_volume(self.tables):
             raise InputError("backtest.min_traded_value needs a column 'volume' in the prices.")
         recent = self.before(companies, numbers)
         has_the_price = np.nan_to_num(recent.last_prices) >= rule.min_price
@@ -70,7 +74,7 @@ class Liquidity:
 
     @cached_property
     def _companies(self) -> pa.Table:
-        return self._tables.read("companies")
+        return self.tables.read("companies")
 
     def sectors(self, companies: pa.StringArray, days: np.ndarray) -> np.ndarray:
         """Give each company a number for its sector on its day. Those without one are a sector of their own."""
@@ -80,23 +84,32 @@ class Liquidity:
         names = listings["sector"].combine_chunks().fill_null(pa.scalar(""))
         return np.asarray(names.dictionary_encode().indices)
 
-    def market_values(self, companies: pa.StringArray, numbers: np.ndarray) -> np.ndarray:
-        """Find each company's last market value before each session, from up to a year back.
+    def market_values(self, names: pa.StringArray, companies: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+        """Find the last market value before each session, from up to a year back. A company is a place in `names`."""
+        panel = self._market_values
+        return _recent_values(panel.values, spans_of(panel, names), companies, numbers)
 
-        The sessions must follow each other. The result has a row for each, and a column for each company.
-        """
-        rows = self._tables.read("market_values")
+    @cached_property
+    def _market_values(self) -> Panel:
+        rows = self.tables.read("market_values")
         if not len(rows):
             raise InputError(
                 "backtest.weights: value needs a column 'market_value' or 'shares_outstanding' in the prices. If it "
                 "has another name there, add `columns: {shares: NAME}` to that input."
             )
-        if not len(numbers):
-            return np.empty((0, len(companies)))
-        panel = Panel.of(rows, "market_value")
-        sessions_before = np.arange(numbers[0] - 1 - SESSIONS_A_YEAR, numbers[-1])
-        values = pd.DataFrame(panel.at(panel.owners(companies), sessions_before[:, None]))
-        return values.ffill(limit=SESSIONS_A_YEAR).to_numpy()[SESSIONS_A_YEAR:]
+        return Panel.of(rows, "market_value")
+
+
+@kernel
+def _recent_values(values: np.ndarray, spans: Spans, companies: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    found = np.full(len(companies), np.nan)
+    for row, company in enumerate(companies):
+        earliest = spans.offsets[company] + max(numbers[row] - 1 - SESSIONS_A_YEAR, spans.firsts[company])
+        for place in range(place_before(spans, company, numbers[row]), earliest - 1, -1):
+            if not np.isnan(values[place]):
+                found[row] = values[place]
+                break
+    return found
 
 
 def _first_known(values: np.ndarray) -> np.ndarray:

@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from newsalpha.core.kernels import kernel
 from newsalpha.engine.tables import Tables
 from newsalpha.inputs.market.entry import entry_prices
 from newsalpha.inputs.market.identifiers import Identifiers
-from newsalpha.inputs.market.panel import by_session
+from newsalpha.inputs.market.panel import Panel, by_session
 from newsalpha.trading.backtest.betas import BETA_SESSIONS, past_betas
 from newsalpha.trading.backtest.liquidity import Liquidity
 from newsalpha.trading.backtest.scores import days_of
+
+BLOCK_SESSIONS = 64  # are looked up at once, which keeps the temporary arrays small
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,15 +61,17 @@ class Market:
         names = pa.array(sorted(scored.company.unique()), pa.string())
         days = sessions.days[start:end]
         risk_free = by_session(tables.read("factors"), "risk_free", len(sessions))
+        levels = levels_of(prices, names, priced_numbers)
+        del prices  # as large as each of the arrays that are still to be made
         return cls.of_levels(
             days=days,
             numbers=np.arange(start, end),
             names=names,
-            levels=prices.at(prices.owners(names), priced_numbers[:, None]),
+            levels=levels,
             index_levels=index_levels[priced_numbers],
             is_listed=_is_listed(Identifiers(tables.read("companies")), names, days),
             risk_free=np.nan_to_num(risk_free[start:end]),
-            liquidity=Liquidity(tables),
+            liquidity=Liquidity(tables, names, start),
         )
 
     @classmethod
@@ -83,26 +88,26 @@ class Market:
         liquidity: Liquidity,
     ) -> "Market":
         """Derive returns and betas. `levels` and `index_levels` end with `days`, and start at least one earlier."""
+        levels = np.ascontiguousarray(levels)
         earlier_sessions = len(index_levels) - len(days)
         # Capital is first put up at the first session's price, so that session earns nothing.
         earns = np.arange(len(days)) > 0
         return cls(
             days=days,
             numbers=numbers,
-            index_returns=held_returns(index_levels)[earlier_sessions:] * earns,
+            index_returns=held_returns(index_levels[:, np.newaxis], earlier_sessions)[:, 0] * earns,
             risk_free=risk_free * earns,
             names=names,
             has_price=~np.isnan(levels[earlier_sessions:]),
             is_listed=is_listed,
-            returns=np.ascontiguousarray(held_returns(levels)[earlier_sessions:]),
-            betas=past_betas(np.ascontiguousarray(levels), index_levels, first_session=earlier_sessions - 1),
+            returns=held_returns(levels, earlier_sessions),
+            betas=past_betas(levels, index_levels, first_session=earlier_sessions - 1),
             liquidity=liquidity,
         )
 
-    @cached_property
-    def market_values(self) -> np.ndarray:
-        """By session and company, the last market value that was known before the session."""
-        return self.liquidity.market_values(self.names, self.numbers)
+    def market_values(self, sessions: np.ndarray, companies: np.ndarray) -> np.ndarray:
+        """Look up the last market value that was known before each of these rows, for the company of its column."""
+        return self.liquidity.market_values(self.names, companies, self.numbers[sessions])
 
     @cached_property
     def nights(self) -> np.ndarray:
@@ -110,12 +115,31 @@ class Market:
         return np.diff(self.days, prepend=self.days[:1]).astype(int)
 
 
-def held_returns(levels: np.ndarray) -> np.ndarray:
+def levels_of(prices: Panel, names: pa.StringArray, numbers: np.ndarray) -> np.ndarray:
+    """Lay prices out with a row for each of these sessions, and a column for each of these companies."""
+    owners = prices.owners(names)
+    levels = np.empty((len(numbers), len(names)))
+    for start in range(0, len(numbers), BLOCK_SESSIONS):
+        block = slice(start, start + BLOCK_SESSIONS)
+        levels[block] = prices.at(owners, numbers[block, np.newaxis])
+    return levels
+
+
+@kernel
+def held_returns(levels: np.ndarray, first_session: int) -> np.ndarray:
     """Find what a holder earns: nothing while there is no price, and the whole move when there is one again."""
-    last_known = pd.DataFrame(levels).ffill().to_numpy()
-    returns = np.zeros(last_known.shape)
-    returns[1:] = np.nan_to_num(last_known[1:] / last_known[:-1] - 1)
-    return returns.reshape(levels.shape)
+    session_count, company_count = levels.shape
+    returns = np.zeros((session_count - first_session, company_count))
+    last_known = np.full(company_count, np.nan)
+    for t in range(session_count):
+        for company in range(company_count):
+            level = levels[t, company]
+            if np.isnan(level):
+                continue
+            if t >= first_session and last_known[company] > 0:
+                returns[t - first_session, company] = level / last_known[company] - 1
+            last_known[company] = level
+    return returns
 
 
 def _is_listed(identifiers: Identifiers, names: pa.StringArray, days: np.ndarray) -> np.ndarray:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from newsalpha.core.statistics.estimates import LEAST_DAYS
 from newsalpha.engine.tables import Tables
+from newsalpha.inputs.market.entry import entry_prices
 from newsalpha.inputs.market.identifiers import Identifiers
 from newsalpha.inputs.market.membership import member_spells
 from newsalpha.inputs.market.panel import Panel
@@ -16,6 +16,7 @@ from newsalpha.storage.schemas import conform
 from newsalpha.trading.backtest.book import Book
 from newsalpha.trading.backtest.daily import Trader
 from newsalpha.trading.backtest.doubtful import Undoubted
+from newsalpha.trading.backtest.market import BLOCK_SESSIONS
 from newsalpha.trading.backtest.scores import Scores
 from newsalpha.trading.costs.charges import Costs
 
@@ -61,7 +62,7 @@ def quantiles(trader: Trader, rule: Backtest, costs: Costs) -> Iterator[pa.Table
     for quantile in range(1, rule.quantiles + 1):
         # The negative score ends the position of a company that has left the quantile.
         members = rows.assign(score=np.where(quantile_of_row == quantile, 1.0, -1.0), centre=0.0)
-        book = Trader(Scores(members, trader.scores.references), trader.market).trade(every_long, costs)
+        book = trader.with_scores(Scores(members, trader.scores.references)).trade(every_long, costs)
         yield _of_book(f"quantile_{quantile}", book, costs)
 
 
@@ -85,31 +86,37 @@ def whole_market(tables: Tables, entry: str, book: Book) -> Iterator[pa.Table]:
     """Hold the index's members over the book's sessions: equally, and by market value where the prices have it."""
     if not book.session_count:
         return
-    first = int(book.market.numbers[0])
-    is_in_book = (pc.field("number") >= first) & (pc.field("number") < first + book.session_count)
-    rows = tables.read("prices", ["company", "session", "number", entry]).filter(is_in_book)
-    numbers = rows["number"].to_numpy()
-    prices = Panel.of(rows, entry)
-    next_returns = prices.returns(prices.owners(rows["company"]), numbers + 1, 1)[:, 0]
-
+    prices = entry_prices(tables, entry)
+    owners = np.arange(len(prices.names))
     identifiers = Identifiers(tables.read("companies"))
     spells = member_spells(tables.read("membership"), identifiers)
-    is_member = spells.find(identifiers.numbers(rows["company"]), rows["session"].to_numpy()) >= 0
-    is_held = is_member & ~np.isnan(next_returns)
-    earning_sessions = numbers[is_held] + 1 - first
+    members = identifiers.numbers(prices.names)
+    values = _market_values(tables)
+    names = ["equal_weighted", "value_weighted"] if values else ["equal_weighted"]
 
-    weightings = {"equal_weighted": np.ones(len(rows))}
-    market_values = tables.read("market_values")
-    if len(market_values):
-        values = Panel.of(market_values, "market_value")
-        last_closes = numbers - 1 if entry == "open" else numbers
-        weightings["value_weighted"] = np.nan_to_num(values.at(values.owners(rows["company"]), last_closes))
+    returns = np.zeros((len(names), book.session_count))
+    for start in range(0, book.session_count - 1, BLOCK_SESSIONS):
+        sessions = np.arange(start, min(start + BLOCK_SESSIONS, book.session_count - 1))
+        numbers = book.market.numbers[sessions]
+        next_returns = prices.returns(owners, np.full(len(owners), numbers[0] + 1), len(numbers))
+        companies, places = np.nonzero(~np.isnan(next_returns))
+        is_member = spells.find(members[companies], book.days[sessions][places]) >= 0
+        companies, places = companies[is_member], places[is_member]
+        weightings = [np.ones(len(places))]
+        if values:
+            last_closes = numbers[places] - 1 if entry == "open" else numbers[places]
+            weightings.append(np.nan_to_num(values.at(values.owners(prices.names)[companies], last_closes)))
+        for row, weights in enumerate(weightings):
+            invested = np.bincount(places, weights, minlength=len(sessions))
+            earned = np.bincount(places, weights * next_returns[companies, places], minlength=len(sessions))
+            returns[row, sessions + 1] = earned / np.where(invested > 0, invested, 1)
+    for name, earned in zip(names, returns, strict=True):
+        yield _table(name, book.days, gross=earned, net=earned, beta=np.ones(book.session_count))
 
-    for name, weights in weightings.items():
-        invested = np.bincount(earning_sessions, weights[is_held], minlength=book.session_count)
-        earned = np.bincount(earning_sessions, (weights * next_returns)[is_held], minlength=book.session_count)
-        returns = earned / np.where(invested > 0, invested, 1)
-        yield _table(name, book.days, gross=returns, net=returns, beta=np.ones(book.session_count))
+
+def _market_values(tables: Tables) -> Panel | None:
+    rows = tables.read("market_values", ["company", "number", "market_value"])
+    return Panel.of(rows, "market_value") if len(rows) else None
 
 
 def _of_book(name: str, book: Book, costs: Costs) -> pa.Table:

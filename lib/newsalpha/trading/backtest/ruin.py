@@ -4,12 +4,12 @@ import numpy as np
 import numpy.typing as npt
 
 # A session that leaves a thousandth of its capital has lost it all. A worthless stock keeps a token price.
-_RUINOUS_RETURN = -0.999
+RUINOUS_RETURN = -0.999
 
 
 def is_ruinous(earned: npt.ArrayLike) -> np.ndarray:
     """Say of each session's return whether it loses all capital."""
-    return np.asarray(earned) <= _RUINOUS_RETURN
+    return np.asarray(earned) <= RUINOUS_RETURN
 
 
 def session_of_ruin(earned: npt.ArrayLike) -> int | None:

@@ -13,7 +13,7 @@ from newsalpha.engine.tables import Tables
 from newsalpha.settings import Backtest
 
 CENTRE_SESSIONS = 60
-_REFERENCE_MONTHS = 12
+REFERENCE_MONTHS = 12
 _TAILS = (0.15, 0.85)  # the quantiles at which the default share puts its two thresholds
 
 
@@ -29,6 +29,7 @@ class Scores:
     # For each fold, the sizes of earlier scores, which fix its threshold. Its own quantile would be a look ahead.
     references: list[np.ndarray]
     is_centred: bool = False
+    validation: pd.DataFrame | None = None  # the same of each fold's validation period; signals have none
 
     @classmethod
     def of_predictions(cls, predictions: pd.DataFrame, each_item: bool = False, centre: bool = False) -> "Scores":
@@ -52,10 +53,11 @@ class Scores:
                 predictions.loc[is_in_fold, "centre"] = _earlier_means(predictions[is_in_fold]) + skew
                 validation = validation - midway
             references.append(np.abs(validation))
-        test = predictions[is_test]
-        rows = test.assign(confidence=np.where(test.score > 0, test.p_up, test.p_down))
-        rows = rows.sort_values("session", kind="stable").reset_index(drop=True)
-        return cls(rows, references, is_centred=centre)
+        rows = predictions.assign(confidence=np.where(predictions.score > 0, predictions.p_up, predictions.p_down))
+        rows = rows.sort_values("session", kind="stable")
+        test = rows[rows.part == "test"].reset_index(drop=True)
+        earlier = rows[rows.part != "test"].reset_index(drop=True)
+        return cls(test, references, is_centred=centre, validation=earlier)
 
     @classmethod
     def of_signals(cls, signals: pd.DataFrame, each_item: bool = False, centre: bool = False) -> "Scores":
@@ -69,7 +71,7 @@ class Scores:
         fold_starts = np.searchsorted(folds, np.arange(folds[-1] + 1))
         references = []
         for fold, start in enumerate(fold_starts):
-            earliest_fold = max(fold - _REFERENCE_MONTHS, 0)
+            earliest_fold = max(fold - REFERENCE_MONTHS, 0)
             references.append(sizes[fold_starts[earliest_fold] : start])
         return cls(rows.assign(fold=folds, centre=0.0, confidence=sizes), references, is_centred=centre)
 
@@ -106,8 +108,8 @@ class Scores:
 
 
 def read_scores(tables: Tables, each_item: bool = False, centre: bool = False) -> Scores:
-    """Read a study's signals, or else its selected model's predictions. With `each_item`, rows have an `id` too."""
-    if tables.has("signals"):
+    """Read the selected model's predictions, or else a study's signals. With `each_item`, rows have an `id` too."""
+    if not tables.has("predictions"):
         signals = tables.read("signals").to_pandas(date_as_object=False)
         return Scores.of_signals(signals.rename(columns={"signal_id": "id"}), each_item=each_item, centre=centre)
     predictions = selected_predictions(tables).rename(columns={"document_id": "id"})
@@ -121,7 +123,7 @@ def selected_predictions(tables: Tables) -> pd.DataFrame:
 
 def known_at_of(tables: Tables, items: pd.DataFrame) -> np.ndarray:
     """Look up, in microseconds, when each of these signals or documents became known. They are given by `id`."""
-    table, key = ("signals", "signal_id") if tables.has("signals") else ("documents", "document_id")
+    table, key = ("documents", "document_id") if tables.has("predictions") else ("signals", "signal_id")
     times = tables.read(table, [key, "known_at"])
     rows = pc.index_in(pa.array(items.id, pa.string()), times[key].combine_chunks())
     return micros(times["known_at"].take(rows))

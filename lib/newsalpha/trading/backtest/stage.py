@@ -10,8 +10,8 @@ from newsalpha.trading.backtest import portfolios, tables
 from newsalpha.trading.backtest.daily import Trader
 from newsalpha.trading.backtest.doubtful import without_doubtful_moves
 from newsalpha.trading.backtest.facts import BacktestFacts
-from newsalpha.trading.backtest.market import Market
 from newsalpha.trading.backtest.scores import read_scores
+from newsalpha.trading.backtest.setup import trader_and_costs
 from newsalpha.trading.backtest.sweep import rules_of, sweep, usual_sweep
 from newsalpha.trading.backtest.trials import Tried, with_trials
 from newsalpha.trading.costs.charges import Costs
@@ -19,8 +19,7 @@ from newsalpha.trading.costs.charges import Costs
 
 def run(context: Context) -> None:
     rule = context.settings.backtest
-    costs = Costs.of_study(context.settings, context)
-    trader = _trader(context)
+    trader, costs = _trader_and_costs(context)
     book = trader.trade(rule, costs)
 
     context.write("positions", tables.positions(book))
@@ -52,15 +51,15 @@ def sweep_beside(context: Context, grid: Sweep) -> pa.Table:
     """Run a further sweep of a published backtest. It changes no table, but its rules enter the ledger."""
     published = context.previous
     assert published
-    swept = _SweepRun(context, _trader(context), Costs.of_study(context.settings, context), asked_for=grid)
+    swept = _SweepRun(context, *_trader_and_costs(context), asked_for=grid)
     facts = swept.entered_in(published.facts(BacktestFacts))
     context.outputs.place.save(msgspec.structs.replace(published.manifest, facts=msgspec.to_builtins(facts)))
     return swept.table()
 
 
-def _trader(context: Context) -> Trader:
+def _trader_and_costs(context: Context) -> tuple[Trader, Costs]:
     scores = read_scores(context, centre=context.settings.backtest.centre)
-    return Trader(scores, Market.of(context, context.settings.entry, scores.rows))
+    return trader_and_costs(context.settings, context, scores)
 
 
 class _SweepRun:

@@ -113,9 +113,12 @@ def facts(trader: Trader, book: Book, costs: Costs) -> BacktestFacts:
     entries = trader.entries(book.rule)
     is_signal = np.isin(entries.rows, signal_rows)
 
+    is_short = trader.scores.strengths(book.rule.is_by_confidence)[entries.rows] < 0
+    would_sell_short = is_signal & is_short & entries.is_tradeable & (book.rule.side != "long")
+
     without_value = 0
     if book.rule.weights == "value":
-        without_value = int(np.isnan(market.market_values[book.sessions, book.companies]).sum())
+        without_value = int(np.isnan(market.market_values(book.sessions, book.companies)).sum())
 
     recent = market.liquidity.before(market.names.take(book.companies), market.numbers[book.sessions])
     is_illiquid = (recent.last_prices < PENNY_PRICE) | (recent.median_traded_values < THIN_VALUE)
@@ -130,7 +133,21 @@ def facts(trader: Trader, book: Book, costs: Costs) -> BacktestFacts:
         mean_hedge=_mean_or_zero(book.hedges),
         cost_bps=costs.mean_trading_bps(book.activity),
         borrow_bps=costs.mean_borrowing_bps(book.activity),
+        impact_bps=costs.mean_impact_bps(book.activity),
+        share_without_spread=costs.share_without_spread(book.activity),
+        has_spreads=costs.has_spreads(book.activity),
+        signals_not_borrowable=int((would_sell_short & ~entries.can_borrow).sum()),
+        borrow_rows_without_company=trader.conditions.lending.rows_without_company,
+        rebalance=_chosen_rates(trader),
     )
+
+
+def _chosen_rates(trader: Trader) -> dict[str, float]:
+    rates = trader.chosen_rates
+    if rates is None:
+        return {}
+    changes = np.flatnonzero(np.diff(rates, prepend=0))
+    return {str(trader.market.days[session]): float(rates[session]) for session in changes}
 
 
 def _mean_or_zero(values: np.ndarray) -> float:

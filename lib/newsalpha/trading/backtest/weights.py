@@ -15,7 +15,7 @@ def weights_of(selection: Selection, signals: Signals, market: Market, rule: Bac
     """Weigh the selected positions as the rule says. In a neutral book some weights may be zero."""
     strengths = signals.strengths[selection.signal_rows]
     if rule.weights == "value":
-        sizes = market.market_values[sessions_of(selection.bounds), signals.companies[selection.signal_rows]]
+        sizes = market.market_values(sessions_of(selection.bounds), signals.companies[selection.signal_rows])
     elif rule.weights == "confidence":
         sizes = np.abs(strengths)
     else:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -32,6 +33,11 @@ class Activity:
         """Each position's place among the sessions."""
         return sessions_of(self.position_bounds)
 
+    @cached_property
+    def nights_held(self) -> np.ndarray:
+        """The calendar days for which each position is held. One of the last session is held through none."""
+        return np.asarray(np.append(self.nights[1:], 0)[self.sessions])
+
     def without_last_session_charged(self) -> "Activity":
         """Leave out the last session's trades and the night before it, for a portfolio with nothing to pay from."""
         is_charged = np.arange(len(self.nights)) < len(self.nights) - 1
@@ -49,69 +55,57 @@ def sessions_of(bounds: np.ndarray) -> np.ndarray:
     return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
 
 
-class PortfolioTrades:
-    """A portfolio's trades: those that open or adjust a position, and then those that close one."""
+class Trades(Protocol):
+    """Some trades, or short positions, with an entry in each array for each of them.
 
-    def __init__(self, activity: Activity) -> None:
-        self._activity = activity
+    An array is built only when it is read, so a sweep does no such work for a model that reads none.
+    """
 
-    @cached_property
-    def _held(self) -> np.ndarray:
-        return np.flatnonzero(self._activity.traded_to_hold)
+    @property
+    def names(self) -> pa.StringArray:
+        """The identifiers of all companies that may be among them."""
 
-    @cached_property
-    def _closed(self) -> np.ndarray:
-        return np.flatnonzero(self._activity.traded_to_close)
+    @property
+    def companies(self) -> np.ndarray:
+        """Each one's place in `names`."""
 
-    @cached_property
-    def positions(self) -> np.ndarray:
-        """The position that each trade is charged to."""
-        return np.concatenate([self._held, self._closed])
+    @property
+    def session_numbers(self) -> np.ndarray:
+        """The number of the session in which each is traded, or from which a short is held."""
 
-    @cached_property
-    def sessions(self) -> np.ndarray:
-        """Each trade's place among the portfolio's sessions."""
-        sessions = self._activity.sessions
-        return np.concatenate([sessions[self._held], sessions[self._closed] + 1])
+    @property
+    def amounts(self) -> np.ndarray:
+        """Each one's size, as a share of capital. It is never negative."""
 
-    @cached_property
-    def companies(self) -> pa.StringArray:
-        return self._activity.company_names.take(self._activity.companies[self.positions])
+
+@dataclass(frozen=True)
+class PositionTrades:
+    """An entry for each position of a portfolio, which may have an amount of zero."""
+
+    activity: Activity
+    amounts: np.ndarray
+    sessions_later: int = 0  # than the position's own
+
+    @property
+    def names(self) -> pa.StringArray:
+        return self.activity.company_names
+
+    @property
+    def companies(self) -> np.ndarray:
+        return self.activity.companies
 
     @cached_property
     def session_numbers(self) -> np.ndarray:
-        return np.asarray(self._activity.session_numbers[self.sessions])
-
-    @cached_property
-    def amounts(self) -> np.ndarray:
-        return np.concatenate([self._activity.traded_to_hold[self._held], self._activity.traded_to_close[self._closed]])
+        activity = self.activity
+        return np.repeat(activity.session_numbers + self.sessions_later, np.diff(activity.position_bounds))
 
 
-class PortfolioShorts:
-    """A portfolio's short positions, except those of its last session, which are not held through any night."""
+def trades_of(activity: Activity) -> tuple[PositionTrades, PositionTrades]:
+    """List the trades that open or adjust each position, and those that close it."""
+    holding = PositionTrades(activity, activity.traded_to_hold)
+    closing = PositionTrades(activity, activity.traded_to_close, sessions_later=1)
+    return holding, closing
 
-    def __init__(self, activity: Activity) -> None:
-        self._activity = activity
 
-    @cached_property
-    def positions(self) -> np.ndarray:
-        activity = self._activity
-        has_next_session = activity.sessions + 1 < len(activity.nights)
-        return np.flatnonzero((activity.weights < 0) & has_next_session)
-
-    @cached_property
-    def sessions_due(self) -> np.ndarray:
-        """The place of the session in which each one's fee is paid, which is the one after its own."""
-        return np.asarray(self._activity.sessions[self.positions] + 1)
-
-    @cached_property
-    def companies(self) -> pa.StringArray:
-        return self._activity.company_names.take(self._activity.companies[self.positions])
-
-    @cached_property
-    def session_numbers(self) -> np.ndarray:
-        return np.asarray(self._activity.session_numbers[self.sessions_due - 1])
-
-    @cached_property
-    def amounts(self) -> np.ndarray:
-        return np.asarray(-self._activity.weights[self.positions])
+def shorts_of(activity: Activity) -> PositionTrades:
+    return PositionTrades(activity, np.maximum(-activity.weights, 0))

@@ -3,17 +3,19 @@
 Where a model quotes one rate for all trades, it is applied to each session's total and no trade is ever listed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from newsalpha.core.kernels import kernel
 from newsalpha.core.registry import Registry
 from newsalpha.engine.tables import Tables
-from newsalpha.settings import Settings
-from newsalpha.trading.costs.activity import Activity, PortfolioShorts, PortfolioTrades
+from newsalpha.settings import Backtest, Settings
+from newsalpha.trading.costs.activity import Activity, Trades, shorts_of, trades_of
+from newsalpha.trading.costs.conditions import Conditions
 from newsalpha.trading.costs.models.flat import FlatCosts
-from newsalpha.trading.costs.protocol import CostModel, Rates, Trades
+from newsalpha.trading.costs.protocol import CostModel, Rates
 
 COST_MODELS: Registry[type[CostModel]] = Registry(
     noun="cost model", package="newsalpha.trading.costs.models", attribute="COST_MODEL"
@@ -31,17 +33,21 @@ class Costs:
     cost_bps: float
 
     @classmethod
-    def of_study(cls, settings: Settings, tables: Tables) -> "Costs":
-        """Take the first model by name that suits the study. The flat one suits any, so it is asked last."""
+    def of_study(cls, settings: Settings, tables: Tables, conditions: Conditions | None = None) -> "Costs":
+        """Choose a study's costs. `conditions` may be ones that are read already, or that hold fewer companies."""
         if "no_costs" in settings.shortcuts:
             return cls(FlatCosts(borrow_bps=0.0, hedge_cost_bps=0.0), cost_bps=0.0)
-        rule = settings.backtest
+        return cls.of_rule(settings.backtest, conditions or Conditions(tables, settings.backtest))
+
+    @classmethod
+    def of_rule(cls, rule: Backtest, conditions: Conditions) -> "Costs":
+        """Take the first model by name that suits the rule. The flat one suits any, so it is asked last."""
         others = [kind for kind in COST_MODELS.all().values() if kind is not FlatCosts]
         for kind in others:
-            model = kind.for_study(rule, tables)
+            model = kind.for_study(rule, conditions)
             if model is not None:
                 return cls(model, rule.cost_bps)
-        return cls(FlatCosts.for_study(rule, tables), rule.cost_bps)
+        return cls(FlatCosts.for_study(rule, conditions), rule.cost_bps)
 
     def net_returns(self, gross: np.ndarray, activity: Activity) -> np.ndarray:
         """Take each session's costs from its gross return."""
@@ -56,54 +62,75 @@ class Costs:
         return np.asarray(self._trading_by_session([self.cost_bps], activity)[0])
 
     def _trading_by_session(self, levels_bps: Sequence[float], activity: Activity) -> np.ndarray:
-        trades = PortfolioTrades(activity)
-        stocks_bps = np.empty((len(levels_bps), len(activity.traded)))
-        for row, cost_bps in enumerate(levels_bps):
-            rates = self.model.trading_bps(trades, cost_bps)
-            if isinstance(rates, np.ndarray):
-                stocks_bps[row] = _sums(trades.amounts * rates, trades.sessions, len(activity.traded))
-            else:
-                stocks_bps[row] = activity.traded * rates
+        levels = np.array(levels_bps, float)
+        count = len(activity.traded)
+        stocks_bps = np.zeros((len(levels), count + 1))
+        for trades in trades_of(activity):
+            spreads = self.model.half_spread_bps(trades)
+            impacts = self.model.impact_bps(trades)
+            if np.ndim(spreads) == np.ndim(impacts) == 0:
+                stocks_bps[:, :count] = np.outer(np.fmax(levels, spreads) + impacts, activity.traded)
+                break
+            paid = stocks_bps[:, trades.sessions_later :]
+            spreads = np.broadcast_to(spreads, len(trades.amounts))
+            _add_spreads(paid, activity.position_bounds, trades.amounts, spreads, levels)
+            if np.any(impacts):
+                paid[:, :count] += _sums(trades.amounts * impacts, activity.sessions, count)
         hedge_bps = activity.hedge_traded * self.model.hedging_bps()
-        return np.asarray((stocks_bps + hedge_bps) * _BASIS_POINT)
+        return np.asarray((stocks_bps[:, :count] + hedge_bps) * _BASIS_POINT)
+
+    def _rates_bps(self, trades: Trades) -> Rates:
+        rates: Rates = np.fmax(self.model.half_spread_bps(trades), self.cost_bps) + self.model.impact_bps(trades)
+        return rates
 
     def trading_by_position(self, activity: Activity) -> np.ndarray:
         """Add up the cost of the trades that take up and close each position."""
-        trades = PortfolioTrades(activity)
-        rates = self.model.trading_bps(trades, self.cost_bps)
-        if isinstance(rates, np.ndarray):
-            return _sums(trades.amounts * rates * _BASIS_POINT, trades.positions, len(activity.weights))
-        return np.asarray((activity.traded_to_hold + activity.traded_to_close) * rates * _BASIS_POINT)
+        holding, closing = (trades.amounts * self._rates_bps(trades) for trades in trades_of(activity))
+        return np.asarray((holding + closing) * _BASIS_POINT)
 
     def borrowing_by_session(self, activity: Activity) -> np.ndarray:
         """Add up the fees for the shorts that were held into each session."""
-        shorts = PortfolioShorts(activity)
+        shorts = shorts_of(activity)
         rates = self.model.borrowing_bps(shorts)
-        if isinstance(rates, np.ndarray):
-            fees = _fees(shorts.amounts, rates, activity.nights[shorts.sessions_due])
-            return _sums(fees, shorts.sessions_due, len(activity.nights))
-        return _fees(activity.shorts, rates, activity.nights)
+        if not isinstance(rates, np.ndarray):
+            return _fees(activity.shorts, rates, activity.nights)
+        fees = _fees(shorts.amounts, rates, activity.nights_held)
+        return _sums(fees, activity.sessions + 1, len(activity.nights) + 1)[:-1]
 
     def borrowing_by_position(self, activity: Activity) -> np.ndarray:
         """Find the fee for holding each position until the next session. A long one pays none."""
-        shorts = PortfolioShorts(activity)
-        fees = _fees(shorts.amounts, self.model.borrowing_bps(shorts), activity.nights[shorts.sessions_due])
-        return _sums(fees, shorts.positions, len(activity.weights))
+        shorts = shorts_of(activity)
+        return _fees(shorts.amounts, self.model.borrowing_bps(shorts), activity.nights_held)
 
     def mean_trading_bps(self, activity: Activity) -> float:
         """Find the mean rate that was paid on the stocks traded."""
-        trades = PortfolioTrades(activity)
-        return _mean_rate(self.model.trading_bps(trades, self.cost_bps), trades.amounts)
+        return _mean_of_trades(self._rates_bps, activity)
+
+    def mean_impact_bps(self, activity: Activity) -> float:
+        """Find the part of that rate which is impact."""
+        return _mean_of_trades(self.model.impact_bps, activity)
+
+    def has_spreads(self, activity: Activity) -> bool:
+        """Tell whether the model quotes each trade a spread of its own."""
+        holding, _ = trades_of(activity)
+        return isinstance(self.model.half_spread_bps(holding), np.ndarray)
+
+    def share_without_spread(self, activity: Activity) -> float:
+        """Find the share of the amount traded for which the model knew no spread."""
+        return _mean_of_trades(lambda trades: np.isnan(self.model.half_spread_bps(trades)) * 1.0, activity)
 
     def mean_borrowing_bps(self, activity: Activity) -> float:
         """Find the mean yearly rate that was paid on shorts."""
-        shorts = PortfolioShorts(activity)
-        return _mean_rate(self.model.borrowing_bps(shorts), shorts.amounts * activity.nights[shorts.sessions_due])
+        shorts = shorts_of(activity)
+        return _mean_rate(self.model.borrowing_bps(shorts), shorts.amounts * activity.nights_held)
 
-    def round_trips(self, trades: Trades) -> np.ndarray:
-        """Find the cost of entering and leaving each stock within its session, as a share of the amount."""
-        rates = self.model.trading_bps(trades, self.cost_bps)
-        return np.full(len(trades.companies), _TRADES_A_ROUND_TRIP * (rates * _BASIS_POINT))
+    def round_trips(self, trades: Trades, is_at_quotes: np.ndarray) -> np.ndarray:
+        """Find the cost of entering and leaving each stock within its session, as a share of the amount.
+
+        A trade at the bid and the ask has paid its spread in its prices.
+        """
+        rates = np.where(is_at_quotes, self.cost_bps + self.model.impact_bps(trades), self._rates_bps(trades))
+        return np.asarray(_TRADES_A_ROUND_TRIP * (rates * _BASIS_POINT))
 
     def hedge_round_trip(self) -> float:
         """Find the cost of entering and leaving the hedge, as a share of the amount."""
@@ -127,7 +154,28 @@ def _sums(values: np.ndarray, places: np.ndarray, length: int) -> np.ndarray:
     return np.bincount(places, weights=values, minlength=length).astype(float)
 
 
+@kernel
+def _add_spreads(
+    paid: np.ndarray, bounds: np.ndarray, amounts: np.ndarray, spreads: np.ndarray, least_rates: np.ndarray
+) -> None:
+    """Add what each session's trades pay to its column of `paid`, which has a row for each of the least rates."""
+    for t in range(len(bounds) - 1):
+        for level, least in enumerate(least_rates):
+            total = 0.0
+            for row in range(bounds[t], bounds[t + 1]):
+                total += amounts[row] * (spreads[row] if spreads[row] > least else least)
+            paid[level, t] += total
+
+
+def _mean_of_trades(rates_of: Callable[[Trades], Rates], activity: Activity) -> float:
+    holding, closing = trades_of(activity)
+    rates = rates_of(holding)
+    if isinstance(rates, np.ndarray):
+        rates = np.append(rates, rates_of(closing))
+    return _mean_rate(rates, np.append(holding.amounts, closing.amounts))
+
+
 def _mean_rate(rates: Rates, amounts: np.ndarray) -> float:
     if not isinstance(rates, np.ndarray):
-        return rates
-    return float(np.average(rates, weights=amounts)) if len(rates) else 0.0
+        return float(rates)
+    return float(np.average(rates, weights=amounts)) if amounts.any() else 0.0

@@ -50,13 +50,17 @@ def with_round_trips(orders: pd.DataFrame, trips: pd.DataFrame) -> pd.DataFrame:
 class _IntradayTrades:
     """The fills, as a cost model sees them."""
 
-    companies: pa.StringArray
+    names: pa.StringArray
+    companies: np.ndarray
     session_numbers: np.ndarray
-    amounts: None = None
+    amounts: np.ndarray
 
 
-def fills_table(fills: pd.DataFrame, costs: Costs) -> pa.Table:
-    """Add each fill's returns, costs and status. Its returns are before costs, and null while it is open."""
+def fills_table(fills: pd.DataFrame, costs: Costs, amount: float) -> pa.Table:
+    """Add each fill's returns, costs and status. Its returns are before costs, and null while it is open.
+
+    `amount` is each trade's share of capital.
+    """
     sides = np.sign(fills.strength)
     stock_returns = (fills.price_out / fills.price_in - 1).mask(fills.is_open)
     bar_seconds = fills.bar_micros / SECOND
@@ -65,8 +69,12 @@ def fills_table(fills: pd.DataFrame, costs: Costs) -> pa.Table:
         "open": fills.is_open,
         "no_later_price": fills.has_later_price.eq(False),
     }
+    companies, names = pd.factorize(fills.company)
     trades = _IntradayTrades(
-        companies=pa.array(fills.company, pa.string()), session_numbers=fills.session_number.to_numpy()
+        names=pa.array(names, pa.string()),
+        companies=companies,
+        session_numbers=fills.session_number.to_numpy(np.int64),
+        amounts=np.full(len(fills), amount),
     )
     values = {
         "signal_id": fills.id,
@@ -85,7 +93,7 @@ def fills_table(fills: pd.DataFrame, costs: Costs) -> pa.Table:
         "plain": sides * stock_returns,
         "market": sides * (stock_returns - fills.hedge_return),
         "hedged": sides * (stock_returns - fills.hedge_ratio * fills.hedge_return),
-        "cost": costs.round_trips(trades),
+        "cost": costs.round_trips(trades, is_at_quotes=fills.is_quote.eq(True).to_numpy(bool)),
         "hedge_cost": np.full(len(fills), costs.hedge_round_trip()),
     }
     instants = {

@@ -18,9 +18,10 @@ from newsalpha.settings import Backtest, Intraday
 from newsalpha.trading.backtest.betas import ASSUMED_BETA
 from newsalpha.trading.backtest.liquidity import Liquidity
 from newsalpha.trading.backtest.scores import days_of, known_at_of, read_scores
+from newsalpha.trading.costs.lending import Lending
 
 
-def make_orders(tables: Tables, rule: Backtest, settings: Intraday) -> pd.DataFrame:
+def make_orders(tables: Tables, rule: Backtest, settings: Intraday, lending: Lending) -> pd.DataFrame:
     """Make an order for each tradeable signal and delay. One that is due outside trading hours waits for them.
 
     An order may be filled from `starts` and is closed by `ends`. These, `known_at` and the session's `opens` are in
@@ -47,7 +48,8 @@ def make_orders(tables: Tables, rule: Backtest, settings: Intraday) -> pd.DataFr
         is_open=False,
         hedge_ratio=_betas(tables, companies, numbers) if settings.hedge_ratio is None else settings.hedge_ratio,
     )
-    return orders[Liquidity(tables).is_tradeable(companies, numbers, rule)].reset_index(drop=True)
+    has_shares = (orders.strength > 0) | lending.can_borrow(companies, np.arange(len(orders)), numbers)
+    return orders[has_shares & Liquidity(tables).is_tradeable(companies, numbers, rule)].reset_index(drop=True)
 
 
 def as_seen_at(orders: pd.DataFrame, instant: int) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from newsalpha.errors import InputError
 from newsalpha.inputs.market.identifiers import Identifiers
 from newsalpha.inputs.market.symbols import normalise, spellings
 from newsalpha.trading.costs.charges import Costs
+from newsalpha.trading.costs.conditions import Conditions
 from newsalpha.trading.intraday import join
 from newsalpha.trading.intraday.fills import fills_table, round_trips, with_round_trips
 from newsalpha.trading.intraday.orders import as_seen_at, instruments_of, make_orders
@@ -23,7 +24,8 @@ def run(context: Context) -> None:
     settings = context.settings
     intraday = settings.intraday
     assert intraday
-    orders = make_orders(context, settings.backtest, intraday)
+    conditions = Conditions(context, settings.backtest)
+    orders = make_orders(context, settings.backtest, intraday, conditions.lending)
     if settings.as_of is not None:
         orders = as_seen_at(orders, to_micros(settings.as_of))
 
@@ -47,7 +49,8 @@ def run(context: Context) -> None:
         if hedge_returns.empty and len(trips) and has_all_ticks:
             raise InputError(f"intraday.hedge: the ticks have no price of {intraday.hedge} during any trade.")
         fills["hedge_return"] = hedge_returns
-    context.write("fills", fills_table(fills, Costs.of_study(settings, context)))
+    costs = Costs.of_study(settings, context, conditions)
+    context.write("fills", fills_table(fills, costs, amount=1 / settings.backtest.max_positions))
 
 
 def _round_trips(context: Context, orders: join.Orders) -> pd.DataFrame:

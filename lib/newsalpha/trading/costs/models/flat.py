@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Self
 
-from newsalpha.engine.tables import Tables
 from newsalpha.settings import Backtest
-from newsalpha.trading.costs.protocol import Trades
+from newsalpha.trading.costs.activity import Trades
+from newsalpha.trading.costs.conditions import Conditions
 
 
 @dataclass(frozen=True)
@@ -14,11 +14,14 @@ class FlatCosts:
     hedge_cost_bps: float
 
     @classmethod
-    def for_study(cls, rule: Backtest, tables: Tables) -> Self:
+    def for_study(cls, rule: Backtest, conditions: Conditions) -> Self:
         return cls(borrow_bps=rule.borrow_bps, hedge_cost_bps=rule.hedge_cost_bps)
 
-    def trading_bps(self, trades: Trades, cost_bps: float) -> float:
-        return cost_bps
+    def half_spread_bps(self, trades: Trades) -> float:
+        return 0.0
+
+    def impact_bps(self, trades: Trades) -> float:
+        return 0.0
 
     def borrowing_bps(self, shorts: Trades) -> float:
         return self.borrow_bps
