@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from contextlib import ExitStack
 
+from newsalpha.engine.family import variant_folders
 from newsalpha.engine.lease import lease
 from newsalpha.engine.manifest import Manifest, Place
 from newsalpha.engine.published import Stored
@@ -21,7 +22,7 @@ Sizes = dict[str, int]  # in bytes, by path
 
 
 def clean(out: str, places: Mapping[Stage, Place], dry_run: bool) -> Sizes:
-    """Delete the replaced and abandoned files of a study, and return their sizes."""
+    """Delete the replaced and abandoned files of a study and its variants, and return their sizes."""
     if not any(filesystem.exists(filesystem.join(out, name)) for name in ("manifests", "tables")):
         raise InputError(f"{out}: there is no output here.")
     roots = {out, *(place.root for place in places.values() if filesystem.exists(place.root))}
@@ -35,6 +36,11 @@ def clean(out: str, places: Mapping[Stage, Place], dry_run: bool) -> Sizes:
             filesystem.delete_folder(filesystem.join(out, AUDIT_SCRATCH))
             for path in unused:
                 filesystem.delete(path)
+    for folder in variant_folders(out):  # their hard links would keep the study's replaced files on the disk
+        own_places = {stage: Place(folder, stage.name) for stage in places}
+        published = {stage: place for stage, place in own_places.items() if filesystem.exists(place.manifest_path)}
+        if published:
+            unused |= clean(folder, published, dry_run)
     return unused
 
 

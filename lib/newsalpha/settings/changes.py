@@ -1,4 +1,4 @@
-"""What differs between two dumps of settings. A dump is JSON: dictionaries, lists and plain values."""
+"""What differs between dumps of settings. A dump is JSON: dictionaries, lists and plain values."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -17,12 +17,22 @@ def without_paths(dump: Any) -> Any:
     return dump
 
 
-def differences(one: Mapping[str, object], other: Mapping[str, object]) -> dict[str, tuple[object, object]]:
-    """Return both values of each setting that differs, by the dotted key that `--set` takes. A missing one is None."""
-    in_one = dict(_leaves(one.items()))
-    in_other = dict(_leaves(other.items()))
-    pairs = {key: (in_one.get(key), in_other.get(key)) for key in in_one | in_other}
-    return {key: (first, second) for key, (first, second) in pairs.items() if first != second}
+def differences(*dumps: Mapping[str, object]) -> dict[str, tuple[object, ...]]:
+    """Return each dump's value of every setting that differs, by its dotted key. A missing one is None."""
+    flat = [by_dotted_key(dump) for dump in dumps]
+    keys = dict.fromkeys(key for settings in flat for key in settings)
+    found = {key: tuple(settings.get(key) for settings in flat) for key in keys}
+    return {key: values for key, values in found.items() if any(value != values[0] for value in values)}
+
+
+def has_other_paths(one: Mapping[str, object], other: Mapping[str, object]) -> bool:
+    """Tell whether two dumps name different files."""
+    return any(key.rpartition(".")[2] in _PATH_KEYS for key in differences(one, other))
+
+
+def by_dotted_key(dump: Mapping[str, object]) -> dict[str, object]:
+    """Return each setting by the dotted key that `--set` takes."""
+    return dict(_leaves(dump.items()))
 
 
 def _leaves(entries: Iterable[tuple[object, object]], prefix: str = "") -> Iterator[tuple[str, object]]:

@@ -3,15 +3,34 @@
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 from newsalpha.errors import InputError
+from newsalpha.settings.types import listed
 
 # Setting one of these takes the place of the other in the file.
 _RIVALS = {"backtest.share": "backtest.min_confidence", "backtest.min_confidence": "backtest.share"}
+_LISTS = ("news", "ticks", "models")
 _BRACKETED_INDEX = re.compile(r"\[(\d+)\]")
 
 Container = dict[Any, Any] | list[Any]  # as YAML gives them
+
+
+@dataclass(frozen=True)
+class Given:
+    """A study's keys as the user gave them: without the defaults, some of which follow other keys."""
+
+    keys: dict[str, Any]
+    origin: str  # what messages call them, such as the study file's path
+    folder: str  # from which relative paths start
+
+    def changed(self, overrides: Mapping[str, object]) -> "Given":
+        """Return a copy in which these dotted keys have other values."""
+        keys = dict(self.keys)
+        apply_overrides(keys, overrides)
+        return replace(self, keys=keys)
 
 
 def apply_overrides(given: dict[str, Any], overrides: Mapping[str, object]) -> None:
@@ -42,9 +61,11 @@ def _assign(given: dict[str, Any], key: str, value: object) -> None:
     short_form_key = "name" if steps[0] == "models" else "path"
     container: Container = given
     container_name = ""
-    for step in steps[:-1]:
+    for step, next_step in pairwise(steps):
         index = _index(container, step, key, container_name)
         child = container[index] if isinstance(container, list) else container.get(index)
+        if next_step.isdigit() and step in _LISTS:  # one entry may stand for a list of one
+            child = list(listed(child))
         container[index] = _own_container(child, short_form_key)
         container = container[index]
         container_name = step

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import msgspec
 
 from newsalpha.engine.context import Context
+from newsalpha.engine.family import reads_other_files
 from newsalpha.settings import Backtest
-from newsalpha.settings.changes import without_paths
+from newsalpha.settings.changes import by_dotted_key, without_paths
+from newsalpha.settings.models import FILE_PARAMETERS
 from newsalpha.settings.trading import COST_KEYS
 from newsalpha.storage import filesystem
 from newsalpha.storage.parts import digest_of
@@ -66,7 +68,7 @@ class _Study(NamedTuple):
 
 
 def _study_before(context: Context) -> _Study:
-    """Hash the earlier stages' settings. Paths are left out, but the name of a file of signals is a choice."""
+    """Hash the earlier stages' settings. Paths are left out, but which signals or encoder to use is a choice."""
     settings = {
         key: value
         for earlier in context.upstream.values()
@@ -75,4 +77,15 @@ def _study_before(context: Context) -> _Study:
     }
     signals_name = filesystem.base_name(settings["signals"]["path"]) if "signals" in settings else None
     digest = digest_of(without_paths(settings), signals_name, context.settings.entry)
+    if model_files := _names_of_model_files(settings):
+        digest = digest_of(digest, model_files)
+    if reads_other_files(context.home):
+        digest = digest_of(digest, filesystem.base_name(context.home))
     return _Study(digest, model_count=len(settings.get("models", ())))
+
+
+def _names_of_model_files(settings: dict[str, object]) -> list[str]:
+    """List the last names of the word lists, word vectors and encoders that the models take."""
+    of_models = by_dotted_key({"models": settings.get("models")})
+    values = (value for key, value in of_models.items() if key.rpartition(".")[2] in FILE_PARAMETERS)
+    return [filesystem.base_name(value) for value in values if isinstance(value, str)]
