@@ -20,6 +20,7 @@ from newsalpha.corpus.documents.relevance import drop_irrelevant
 from newsalpha.corpus.documents.tagging import count_tagged_companies, find_mentions
 from newsalpha.corpus.tagging.tagger import Tagger
 from newsalpha.corpus.text.cleaning import Cleaner
+from newsalpha.corpus.text.error_pages import holds_only_an_error
 from newsalpha.corpus.text.names import Names
 from newsalpha.engine.tables import Tables
 from newsalpha.inputs.market.identifiers import Identifiers
@@ -101,6 +102,7 @@ class DocumentBuilder:
 
         mentions.drop_items("after_as_of", ~is_known)
         self._drop_outside_the_study(mentions)
+        mentions.drop_items("error_page", holds_only_an_error(items.headline, items.body))
         versions.drop_duplicates(mentions)
         if settings.unit != "first":  # a first version is traded at once, so nothing that comes later may change it
             versions.drop_withdrawn(mentions, is_known)
