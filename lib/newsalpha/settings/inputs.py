@@ -46,6 +46,8 @@ class NewsSource(SymbolSource):
     metadata: Source | None = None  # a list that describes the files
     # Passes over the symbols that the files seem to have.
     tag_by: Literal["text"] | None = Field(default=None, exclude_if=lambda value: value is None)
+    keep_columns: Words | None = Field(default=None, exclude_if=lambda titles: titles is None)
+    """The table's other columns to keep for `by`, which are by default the first 40."""
 
     @model_validator(mode="after")
     def _false_zone_has_a_true_one(self) -> Self:

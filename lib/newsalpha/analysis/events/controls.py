@@ -46,40 +46,41 @@ class Surroundings:
         }
 
     @property
-    def _history(self) -> History:
+    def history(self) -> History:
         """That of the price at which the study enters."""
         return self._histories[self.entry]
 
     @cached_property
-    def _owners(self) -> np.ndarray:
-        return self._history.prices.owners(self.companies)
+    def owners(self) -> np.ndarray:
+        """Each event's company, as the panels number them."""
+        return self.history.prices.owners(self.companies)
 
     @cached_property
     def volatility(self) -> np.ndarray:
         """The daily volatility before each event. A stock with too short a history gets the median of the others."""
-        volatility = self._history.volatility(self._owners, self.numbers)
+        volatility = self.history.volatility(self.owners, self.numbers)
         is_unknown = np.isnan(volatility)
         typical = _ASSUMED_VOLATILITY if is_unknown.all() else np.nanmedian(volatility)
         return np.where(is_unknown, typical, volatility)
 
     def forward(self, horizon: int) -> np.ndarray:
         """Measure the return over the index in the next sessions, unscaled. It is NaN without a price to enter at."""
-        has_price = ~np.isnan(self._history.prices.at(self._owners, self.numbers))
-        moves = self._history.move(self._owners, self.numbers, self.numbers + horizon)
+        has_price = ~np.isnan(self.history.prices.at(self.owners, self.numbers))
+        moves = self.history.move(self.owners, self.numbers, self.numbers + horizon)
         return np.where(has_price, moves, np.nan)
 
     @cached_property
     def same_day(self) -> np.ndarray:
         """The return over the index that ends at the entry."""
-        return np.asarray(self._history.move(self._owners, self.numbers - 1, self.numbers) / self.volatility)
+        return np.asarray(self.history.move(self.owners, self.numbers - 1, self.numbers) / self.volatility)
 
-    def open_to_close(self) -> np.ndarray:
-        """Measure the session's own return from its open, over the index's where that has opens."""
+    def open_to_close(self, numbers: np.ndarray) -> np.ndarray:
+        """Measure the return from the open in one session of each event, unscaled and over the index's if known."""
         opens = self._histories["open"]
         closes = self._histories["close"]
-        stock_growth = closes.prices.at(self._owners, self.numbers) / opens.prices.at(self._owners, self.numbers)
-        index_growth = np.nan_to_num(closes.index[self.numbers] / opens.index[self.numbers], nan=1)
-        return np.asarray((stock_growth - index_growth) / self.volatility)
+        stock_growth = closes.prices.at(self.owners, numbers) / opens.prices.at(self.owners, numbers)
+        index_growth = np.nan_to_num(closes.index / opens.index, nan=1).take(numbers, mode="clip")
+        return np.asarray(stock_growth - index_growth)
 
     def price_controls(self) -> np.ndarray:
         """Make columns of the same day's move, of earlier moves and of volatility.
@@ -92,37 +93,42 @@ class Surroundings:
         return np.nan_to_num(np.column_stack(columns))
 
     def _other_known_moves(self) -> list[np.ndarray]:
-        history = self._history
+        history = self.history
         day_before = self.numbers - 1
-        moves = [history.move(self._owners, day_before - span, day_before) / np.sqrt(span) for span in SPANS.values()]
+        moves = [history.move(self.owners, day_before - span, day_before) / np.sqrt(span) for span in SPANS.values()]
         moves.append(session_returns(history.index)[self.numbers])
         if self.entry == "open":  # the last close is known too, and news retells the move to it
             closes = self._histories["close"]
-            to_last_close = closes.move(self._owners, day_before - 1, day_before)
-            overnight = history.prices.at(self._owners, self.numbers) / closes.prices.at(self._owners, day_before) - 1
+            to_last_close = closes.move(self.owners, day_before - 1, day_before)
+            overnight = history.prices.at(self.owners, self.numbers) / closes.prices.at(self.owners, day_before) - 1
             moves += [to_last_close, overnight]
         return moves
 
     def track_record(self) -> np.ndarray:
         """Measure the company's mean return over the index in all of its earlier sessions."""
-        prices = self._history.prices
-        # The panel's values are each company's span of sessions, with a NaN before each span.
-        span_lengths = prices.lasts - prices.firsts + 2
-        number_of_value = np.arange(span_lengths.sum()) - np.repeat(prices.offsets, span_lengths)
+        prices = self.history.prices
+        _, number_of_value = layout_of(prices)
         stock_returns = session_returns(prices.values)[: len(number_of_value)]
-        index_returns = session_returns(self._history.index).take(number_of_value, mode="clip")
+        index_returns = session_returns(self.history.index).take(number_of_value, mode="clip")
         daily = clipped(stock_returns - index_returns, _LARGEST_DAILY_RETURN)
         running_totals = np.cumsum(np.nan_to_num(daily))
         running_counts = np.cumsum(~np.isnan(daily))
 
-        offsets = prices.offsets[self._owners]
-        before_first = prices.firsts[self._owners] - 1
+        offsets = prices.offsets[self.owners]
+        before_first = prices.firsts[self.owners] - 1
         starts = offsets + before_first
-        ends = offsets + np.clip(self.numbers - 1, before_first, prices.lasts[self._owners])
+        ends = offsets + np.clip(self.numbers - 1, before_first, prices.lasts[self.owners])
         totals = running_totals[ends] - running_totals[starts]
         counts = running_counts[ends] - running_counts[starts]
         means = totals / (counts + _PRIOR_SESSIONS)
         return clipped(means / self.volatility, limit=1)
+
+
+def layout_of(panel: Panel) -> tuple[np.ndarray, np.ndarray]:
+    """Return the owner and the session's number of each of a panel's values, apart from the NaN that ends them."""
+    span_lengths = panel.lasts - panel.firsts + 2  # with the NaN before each span
+    owners = np.repeat(np.arange(len(span_lengths), dtype=np.int32), span_lengths)
+    return owners, np.arange(len(owners)) - np.repeat(panel.offsets, span_lengths)
 
 
 def standardised(scores: pd.Series, folds: pd.Series) -> np.ndarray:

@@ -157,9 +157,11 @@ class _Tests:
 
     def open_to_close(self) -> Effect | None:
         """Test whether the tone of news from before the open predicts the rest of its session."""
-        if self._around.entry != "close":
+        around = self._around
+        if around.entry != "close":
             return None
-        returns = np.where(self._events.is_before_open, clipped(self._around.open_to_close()), np.nan)
+        moves = around.open_to_close(around.numbers) / around.volatility
+        returns = np.where(self._events.is_before_open, clipped(moves), np.nan)
         return self._effect(self._tones, returns, horizon=1, chance=_CHANCE_OF_HINT)
 
     def _controlled(self, scores: np.ndarray, controls: np.ndarray, chance: float = CHANCE) -> Effect | None:

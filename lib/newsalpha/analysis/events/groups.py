@@ -25,7 +25,7 @@ def event_groups(tables: Tables, rule: Backtest, items: pd.DataFrame) -> dict[st
         "signal: long": events.index.isin(signals.index[signals.strength > 0]),
         "signal: short": events.index.isin(signals.index[signals.strength < 0]),
     }
-    if tables.has("signals"):
+    if not tables.has("predictions"):
         return groups
 
     item_groups = {f"predicted: {name}": np.flatnonzero(items.predicted == name) for name in CLASSES}

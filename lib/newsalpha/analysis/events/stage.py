@@ -30,7 +30,7 @@ _WHOLE_TABLE = ""  # the key of its only part
 
 
 def run(context: Context) -> None:
-    horizon = context.settings.horizon(context.has("signals"))
+    horizon = context.settings.horizon(not context.has("predictions"))
     # Most keys under `backtest`, such as the costs, bear on nothing here, so a change in them keeps the last result.
     rule = context.settings.backtest
     used_of_rule = (rule.share, rule.min_confidence, rule.centre, horizon)
@@ -86,7 +86,7 @@ def _study(context: Context, horizon: int) -> tuple[pa.Table, EventsFacts]:
 def _events(context: Context, items: pd.DataFrame) -> pd.DataFrame:
     """List the events, with what the verdict's tests need to know of each. `items` are their documents or signals."""
     events = read_scores(context).rows
-    if context.has("signals"):  # nothing is refitted, so they are all one fold
+    if not context.has("predictions"):  # nothing is refitted, so they are all one fold
         events = events.assign(fold=0, tone=events.score)
     else:
         events = events.assign(tone=events.p_up - events.p_down)
@@ -104,7 +104,7 @@ def _events(context: Context, items: pd.DataFrame) -> pd.DataFrame:
 
 def _validation_scores(context: Context, events: pd.DataFrame) -> pd.DataFrame:
     """Read each company's score in each session of a validation period. A user's signals have none."""
-    if context.has("signals"):
+    if not context.has("predictions"):
         return events[:0]
     predictions = selected_predictions(context)
     return by_company(predictions[predictions.part == "validation"])

@@ -98,7 +98,7 @@ class ScoresAndReturns:
             sessions=sessions,
             ic=np.where(has_figures, ic, np.nan),
             ic_margin=margins(ic_errors),
-            daily_ic=np.where(has_figures, daily_ic, np.nan),
+            daily_ic=daily_ic,
             spread=np.where(has_figures, top - bottom, np.nan),
             spread_margin=margins(top_errors - bottom_errors),
             level=level,
@@ -119,8 +119,8 @@ class ScoresAndReturns:
         has_rows = np.bincount(cells, minlength=count * self._day_count).reshape(shape) > 0
         scores, returns = self._sorted
         daily = correlations_within(scores, returns, cells, count * self._day_count).reshape(shape)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            means = np.nansum(daily, axis=1) / np.isfinite(daily).sum(axis=1)
+        known_days = np.isfinite(daily).sum(axis=1)
+        means = np.nansum(daily, axis=1) / np.where(known_days >= LEAST_ROWS, known_days, np.nan)
         return np.array([has_rows.sum(axis=1), means])
 
 
@@ -141,7 +141,7 @@ def sides_of(ranks: np.ndarray, cells: np.ndarray) -> np.ndarray:
     for row, cell in enumerate(cells):
         is_top = (ranks[row] >= highest[cell]) & (ranks[row] > 0)
         is_bottom = (ranks[row] <= lowest[cell]) & (ranks[row] < 0)
-        sides[row] = int(is_top) - int(is_bottom)
+        sides[row] = 1 * is_top - 1 * is_bottom
     return sides
 
 
@@ -162,8 +162,8 @@ def _add_rows(
         if np.isnan(earned):
             earned = 0.0
             side = 0
-        is_top = float(side > 0)
-        is_bottom = float(side < 0)
+        is_top = 1.0 * (side > 0)
+        is_bottom = 1.0 * (side < 0)
         of_ranks = (1.0, x[row] * y[row], x[row] ** 2, y[row] ** 2)
         of_returns = (is_top, is_top * earned, is_bottom, is_bottom * earned)
         for field, term in enumerate(of_ranks + of_returns):

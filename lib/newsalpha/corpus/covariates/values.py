@@ -54,14 +54,14 @@ class Covariates:
             "session": documents["session"],
             "in_hours": pa.array(sessions.is_trading(known_at)),
             "stories": pc.list_value_length(documents["versions"]),
-            "source": _last_sources(list_column(documents, "topics")),
+            "source": last_sources(list_column(documents, "topics")),
             "novelty": _last_novelty(documents, novelty),
             **{name: nan_as_null(values) for name, values in reals.items()},
         }
         return conform(pa.table(columns), "covariates")
 
 
-def _last_sources(topics: pa.ListArray) -> pa.Array:
+def last_sources(topics: pa.ListArray) -> pa.Array:
     """Find the last of each document's topics that names a source, and take the mark off it."""
     names, document_of_name = flatten_lists(topics)
     sources = np.flatnonzero(pc.starts_with(names, SOURCE_MARK))

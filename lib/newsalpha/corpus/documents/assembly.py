@@ -55,7 +55,7 @@ class Assembler:
     by_story: bool  # whether a document is one story, and not all of a company's news in a session
 
     def assemble(self, mentions: Mentions, texts: ReadableTexts) -> pa.Table:
-        """Make the rows of the documents table, with their topics, and note each mention's document."""
+        """Make the rows of the documents table, with the columns of `topics`, and note each mention's document."""
         items = mentions.items
         grouping = self._group(mentions)
         mentions.document[grouping.rows] = grouping.document
@@ -82,7 +82,10 @@ class Assembler:
             "versions": grouping.lists(items.version_id.take(item)),
         }
         documents = conform(pa.table(columns), "documents")
-        return documents.append_column("topics", grouping.union(items.topics.take(item)))
+        last_items = mentions.item[grouping.last_rows()]
+        documents = documents.append_column("topics", grouping.union(items.topics.take(item)))
+        documents = documents.append_column("last_topics", items.topics.take(last_items))
+        return documents.append_column("other_columns", items.other_columns.take(last_items))
 
     def _group(self, mentions: Mentions) -> _Grouping:
         """Order the documents by session, then by company, and then by story."""

@@ -39,6 +39,7 @@ class Items:
     body: pa.StringArray
     source: pa.StringArray
     position: pa.Array
+    other_columns: pa.ListArray
 
     @classmethod
     def of(cls, stories: pa.Table, session_numbers: np.ndarray, sessions: Sessions) -> Self:
@@ -65,6 +66,7 @@ class Items:
             body=decode_entities(string_column(rows, "body")),
             source=string_column(rows, "source"),
             position=rows["position"].combine_chunks(),
+            other_columns=list_column(rows, "other_columns"),
         )
 
     def __len__(self) -> int:

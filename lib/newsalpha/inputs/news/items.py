@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from newsalpha.storage.schemas import SCHEMAS
+from newsalpha.storage.schemas import SCHEMAS, in_schema
 
 # The stories table as a reader makes it. The stage adds `source`.
 STORIES = SCHEMAS["stories"].remove(SCHEMAS["stories"].get_field_index("source"))
@@ -68,6 +68,10 @@ class Items:
     # The positions of the skipped items, from a format that takes `where`.
     skipped_at: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     date_order: str | None = None  # "dmy" or "mdy", once the study or the rows so far have settled it
+
+    def __post_init__(self) -> None:
+        if "other_columns" not in self.stories.column_names:  # only a table of news has any
+            self.stories = in_schema(self.stories, STORIES)
 
     @classmethod
     def none(cls) -> "Items":

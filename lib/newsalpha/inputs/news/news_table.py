@@ -21,6 +21,7 @@ from newsalpha.inputs.reading.clock import known_times, with_date_joined
 from newsalpha.inputs.reading.columns import SYMBOL, Columns
 from newsalpha.inputs.reading.envelopes import is_vendors_message
 from newsalpha.inputs.reading.numbers import is_missing
+from newsalpha.inputs.reading.others import packed
 from newsalpha.inputs.reading.table import read_batches
 from newsalpha.inputs.reading.times import TimeParser
 from newsalpha.settings import NewsSource, Source
@@ -87,6 +88,7 @@ def read_news_table(
     by_text = source.tag_by == "text"
     file_symbol = None if by_text else symbol_of_file(source, path, lambda name: normalise(name) in wanted)
     columns = COLUMNS_OF_ONE_COMPANY if file_symbol or by_text else _SymbolsIfAny(COLUMNS.usual, COLUMNS.required)
+    columns = replace(columns, others=source.keep_columns)
     # Ids are often just row numbers, so they join versions only within a file.
     maker = ItemMaker(source, wanted, exchange_zone, id_scope=id_scope or filesystem.base_name(path))
     began_untagged = False
@@ -232,6 +234,7 @@ def stories_of(cells: Cells, known_at: np.ndarray, wanted: frozenset[str], id_sc
         "headline": kept.text("headline"),
         "body": kept.text("body"),
         "position": kept.lines,
+        "other_columns": packed(kept.others, len(kept)),
     }
     return pa.table(stories)
 

@@ -73,6 +73,7 @@ class Cells:
     separator: str = ""
     sheet: str = ""  # the one that this batch is from, if the workbook has several
     parts: Sequence[Part] = ()  # where `lines` run through sheets or files
+    others: dict[str, pa.Array] = field(default_factory=dict)  # further columns, as text, under the file's titles
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -102,7 +103,8 @@ class Cells:
         if keep.all():
             return self
         columns = {name: cells.filter(keep) for name, cells in self.columns.items()}
-        return replace(self, columns=columns, lines=self.lines[keep])
+        others = {title: cells.filter(keep) for title, cells in self.others.items()}
+        return replace(self, columns=columns, others=others, lines=self.lines[keep])
 
     def place(self, line: int) -> str:
         """Name one of `lines` for a message, as in "prices.xlsx, sheet '2019', row 7"."""
@@ -248,8 +250,10 @@ def concatenate(batches: Sequence[Cells]) -> Cells:
     """Join batches of one file. A column that some lack is empty in their rows."""
     first = batches[0]
     kinds = {name: column.type for batch in batches for name, column in batch.columns.items()}
+    other_titles = dict.fromkeys(title for batch in batches for title in batch.others)
     return replace(
         first,
+        others={title: pa.concat_arrays([_other(batch, title) for batch in batches]) for title in other_titles},
         columns={name: pa.concat_arrays([_or_empty(batch, name, kinds[name]) for batch in batches]) for name in kinds},
         titles={name: title for batch in reversed(batches) for name, title in batch.titles.items()},
         lines=np.concatenate([batch.lines for batch in batches]),
@@ -268,6 +272,10 @@ def stack(tables: Sequence[Cells]) -> Cells:
         renumbered.append(replace(table, lines=table.lines + lines_before))
         lines_before += int(table.lines.max(initial=0))
     return replace(concatenate(renumbered), parts=parts)
+
+
+def _other(batch: Cells, title: str) -> pa.Array:
+    return batch.others[title] if title in batch.others else pa.repeat("", len(batch))
 
 
 def _or_empty(batch: Cells, column: str, kind: pa.DataType) -> pa.Array:

@@ -40,6 +40,7 @@ class Columns:
 
     usual: Mapping[str, Sequence[str]]  # our name -> what files call it, best first
     required: Sequence[Sequence[str]]  # at least one of each group
+    others: Sequence[str] | None = ()  # the titles of further columns to keep; None for all that can name a group
 
     def locate(self, header: Sequence[str], given: Mapping[str, str]) -> dict[str, int]:
         """Find the place of each of our columns. A column of the file is guessed for one of ours at most."""

@@ -1,7 +1,7 @@
 """A file's header once it is found: which fields to read, and how they become cells under our names."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ from newsalpha.errors import InputError, did_you_mean
 from newsalpha.inputs.reading.cells import Cells
 from newsalpha.inputs.reading.columns import Columns, fold
 from newsalpha.inputs.reading.delimited import Block, RowShape
+from newsalpha.inputs.reading.others import other_places
 from newsalpha.settings import Source
 
 HEADER_WITHIN = 60  # lines
@@ -23,7 +24,7 @@ class Header:
     row: int  # which of the candidates it is
     titles: list[str]
     found: dict[str, int]  # the place of each of our columns
-    shape: RowShape  # its places are those of our columns, and then those that the input's `where` tests
+    shape: RowShape  # its places are those of our columns, then those that the input's `where` tests, then the others
 
     @classmethod
     def among(cls, candidates: Sequence[Sequence[str]], source: Source, path: str, columns: Columns | int) -> "Header":
@@ -35,23 +36,37 @@ class Header:
             titles = [*candidates[row], *padding]
             found = {str(place): place for place in range(width)}
             last_required = 0
+            others = []
         else:
             row, found = columns.choose(path, candidates, source.columns)
             titles = list(candidates[row])
             last_required = max(found.get(ours, 0) for group in columns.required for ours in group)
+            others = other_places(titles, found, columns)
         tested = [_place_of_tested(name, titles, path) for name in source.where]
-        shape = RowShape(width=len(titles), least_width=last_required + 1, places=[*found.values(), *tested])
+        places = [*found.values(), *tested, *others]
+        shape = RowShape(width=len(titles), least_width=last_required + 1, places=places)
         return cls(source=source, path=path, row=row, titles=titles, found=found, shape=shape)
 
     @property
     def titles_to_read(self) -> list[str]:
         return [self.titles[place] for place in self.shape.places]
 
+    @property
+    def _first_other(self) -> int:
+        return len(self.found) + len(self.source.where)
+
+    def without_others(self, titles: Collection[str]) -> "Header":
+        """Leave these titles out of the other columns."""
+        first_other = self._first_other
+        others = [place for place in self.shape.places[first_other:] if self.titles[place] not in titles]
+        return replace(self, shape=self.shape._replace(places=[*self.shape.places[:first_other], *others]))
+
     def cells(self, block: Block, unit: str, separator: str = "") -> Cells:
         """Trim a block's cells, and leave out its empty rows and those that do not pass the input's `where`."""
         arrays = [_trimmed(array) for array in block.columns]
-        ours, tested = arrays[: len(self.found)], arrays[len(self.found) :]
-        is_filled = np.any([_is_filled(array) for array in arrays], axis=0)
+        first_other = self._first_other
+        ours, tested = arrays[: len(self.found)], arrays[len(self.found) : first_other]
+        is_filled = np.any([_is_filled(array) for array in ours + tested], axis=0)
         passes = np.ones(len(block.lines), bool)
         for array, allowed in zip(tested, self.source.where.values(), strict=True):
             passes &= _is_among(array, allowed)
@@ -65,6 +80,7 @@ class Header:
             unit=unit,
             filtered=int((is_filled & ~passes).sum()),
             separator=separator,
+            others=dict(zip(self.titles_to_read[first_other:], arrays[first_other:], strict=True)),
         )
         return cells.where(is_filled & passes)
 

@@ -1,7 +1,7 @@
 """From records of JSON to cells. A nested field goes by its dotted name, such as `publisher.name`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -32,8 +32,8 @@ def cells_of(batches: Iterable[Batch], source: Source, path: str, columns: Colum
                 continue
             titles |= dict.fromkeys(_titles(records, named))
             header = _header(list(titles) or _expected_titles(columns, named), records, source, path, columns)
-            separators = chain((_SEPARATORS.get(ours, ",") for ours in header.found), ("," for _ in source.where))
-            arrays = [_column(records, *one) for one in zip(header.titles_to_read, separators, strict=True)]
+            separators = chain((_SEPARATORS.get(ours, ",") for ours in header.found), repeat(","))
+            arrays = [_column(records, *one) for one in zip(header.titles_to_read, separators, strict=False)]
             lines = np.array(batch.numbers, np.int64)
             yield header.cells(Block(arrays, lines, batch.broken), batch.unit)
 

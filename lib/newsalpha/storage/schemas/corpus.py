@@ -41,6 +41,7 @@ TABLES = {
         body=TEXT,
         source=TEXT,
         position=COUNT,
+        other_columns=TEXTS,  # of a table of news, each as `title=value`
     ),
     "rejects": schema(source=TEXT, position=COUNT, place=TEXT, cause=TEXT, text=TEXT),
     "files": schema(
@@ -84,7 +85,8 @@ TABLES = {
         headlines=TEXTS,
         versions=TEXTS,
     ),
-    "topics": schema(document_id=TEXT, session=DATE, topics=TEXTS),
+    # The topics of all of a document's stories, and then the topics and the other columns of its last one.
+    "topics": schema(document_id=TEXT, session=DATE, topics=TEXTS, last_topics=TEXTS, other_columns=TEXTS),
     "labels": schema(document_id=TEXT, company=TEXT, session=DATE, **LABEL_COLUMNS),
     # What the default model learns from, beside the label.
     "outcomes": schema(document_id=TEXT, session=DATE, same_day_return=REAL, horizon_return=REAL),

@@ -1,0 +1,1 @@
+"""Where a score works, and for how long."""
