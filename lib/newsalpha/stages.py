@@ -9,6 +9,7 @@ from newsalpha.engine.stage import Pipeline, Stage
 from newsalpha.errors import InputError
 
 if TYPE_CHECKING:
+    from newsalpha.engine.output import StudyOutput
     from newsalpha.settings import Settings
 
 
@@ -36,6 +37,12 @@ def _model_titles(settings: "Settings") -> set[str]:
     from newsalpha.models.catalogue import BASELINES
 
     return {*BASELINES, *(model.title for model in settings.models)}
+
+
+def _pool_trials(study: "StudyOutput") -> None:
+    from newsalpha.trading.backtest.trial_pool import pool_trials
+
+    pool_trials(study)
 
 
 _SCORES = ("predictions", "signals")
@@ -213,6 +220,7 @@ _STAGES = (
         writes=_TRADING,
         version=3,
         shortcuts=("no_costs",),
+        pool_facts=_pool_trials,
     ),
     Stage(
         name="intraday",

@@ -6,6 +6,7 @@ The examples run in a folder in which `newsalpha synth demo` has written a synth
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,8 @@ from newsalpha.inputs.frames import Frames, clean_frames
 from newsalpha.inputs.news.formats import require_known_formats
 from newsalpha.models.catalogue import with_known_models
 from newsalpha.settings import Settings, Sweep
-from newsalpha.settings.loading import checked, load_settings
+from newsalpha.settings.loading import checked, read_study_file, settings_of
+from newsalpha.settings.overrides import Given
 from newsalpha.stages import PIPELINE
 from newsalpha.storage import filesystem, s3
 
@@ -78,12 +80,16 @@ class Study(Runner):
         if settings is None:
             out = out or Path("out", str(keys.get("name", "study")))
             frames = Frames(_absolute(out))
-            settings = _completed(checked(Settings, frames.replaced(keys), _FROM_KEYS, os.getcwd()), _FROM_KEYS)
+            self._given = Given(frames.replaced(keys), _FROM_KEYS, os.getcwd())
+            settings = _completed(self._given)
             frames.write()
         elif not isinstance(settings, Settings):
             raise InputError("Study takes a study's keys by name. Open a study file with Study.load.")
         elif keys:
             raise InputError(f"Study takes either settings or keys, and got both settings and `{next(iter(keys))}`.")
+        else:
+            implied = set() if settings.news else {"models"}
+            self._given = Given(settings.model_dump(exclude_unset=True, exclude=implied), _FROM_KEYS, os.getcwd())
         super().__init__(settings, out or Path("out", settings.name), PIPELINE)
 
     def __repr__(self) -> str:
@@ -115,12 +121,17 @@ class Study(Runner):
         >>> study.settings.backtest.cost_bps
         10.0
         """
-        origin = os.fspath(path)
         out = out or Path(path).parent / "out" / Path(path).stem
-        frames = Frames(_absolute(out))
-        settings = _completed(load_settings(origin, frames.replaced(overrides or {})), origin)
+        return cls._of(read_study_file(os.fspath(path)), overrides or {}, out=out, frames_in=out)
+
+    @classmethod
+    def _of(cls, given: Given, overrides: Mapping[str, Any], out: AnyPath, frames_in: AnyPath) -> "Study":
+        frames = Frames(_absolute(frames_in))
+        given = given.changed(frames.replaced(overrides))
+        study = cls(_completed(given), out)
+        study._given = given
         frames.write()
-        return cls(settings, out)
+        return study
 
     @property
     def report_path(self) -> str:
@@ -276,12 +287,46 @@ class Study(Runner):
         6
         """
         from newsalpha.trading.backtest.stage import sweep_beside
+        from newsalpha.trading.backtest.trial_pool import pool_trials
 
         values = checked(Sweep, {key: _as_list(given) for key, given in grid.items()}, "sweep")
         self.run("backtest")
         with faults_explained(), lease(self.out):
             self.require_current("sweep")
-            return sweep_beside(self.context(self.writer("sweep")), values).to_pandas()
+            rules = sweep_beside(self.context(self.writer("sweep")), values)
+            pool_trials(self)
+        return rules.to_pandas()
+
+    def variants(self, grid: Mapping[str, Any] | Sequence[Mapping[str, Any]], progress: bool = False) -> "pd.DataFrame":
+        """Run the study and variants of it, sharing the stages that they have in common, and test which is best.
+
+        Each variant is a whole study under `variants/` in the output folder, and counts as a trial in all reports.
+
+        Parameters
+        ----------
+        grid : mapping, or a sequence of them
+            A list of values for each dotted key that `--set` takes. Every combination is a variant. Several grids
+            are run one after another.
+        progress : bool
+            Whether to print a line for each variant on standard error.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for the study, and then one for each variant. Its `attrs` hold the name of the `best` variant if
+            any wins, the `conclusion` in words, and the path of the `page`.
+
+        Examples
+        --------
+        >>> study = Study.load("demo/study.yaml", out="varied")
+        >>> table = study.variants({"backtest.delay": [0, 1]})
+        >>> table.may_be_best.to_dict()
+        {'the study': True, 'backtest.delay=1': False}
+        """
+        from newsalpha.analysis.comparison.variants import run_variants
+
+        with faults_explained():
+            return run_variants(self, grid, partial(self._of, self._given, frames_in=self.out), progress)
 
     def score(
         self,
@@ -464,17 +509,22 @@ class Study(Runner):
         return load_model(training.file(fitted.models[name].file), trusted)
 
 
-def compare(first: AnyPath | Study, second: AnyPath | Study) -> dict[str, Any]:
-    """Compare two finished runs: the settings that differ, and paired tests on the sessions that both have.
+def compare(
+    first: AnyPath | Study, second: AnyPath | Study, *others: AnyPath | Study, page: AnyPath | None = None
+) -> dict[str, Any]:
+    """Compare finished runs: the settings that differ, and paired tests of each run against the first.
 
     Parameters
     ----------
-    first, second : Study, or the path of a study file or an output folder
+    first, second, *others : Study, or the path of a study file or an output folder
+    page : str or Path, optional
+        A file to write the comparison to, as an HTML page.
 
     Returns
     -------
     dict
-        `settings` holds both values of each key that differs. Each of the `tests` is of the second less the first.
+        `settings` holds each run's value of every key that differs, `table` a row for each run, and `pairs` the tests
+        of each less the first. Of two runs, those are under `tests` too.
 
     Examples
     --------
@@ -487,15 +537,18 @@ def compare(first: AnyPath | Study, second: AnyPath | Study) -> dict[str, Any]:
     >>> found["tests"]["net_return_bps"]["difference"] < 0
     True
     """
-    from newsalpha.analysis.results.compare import compare_runs
+    from newsalpha.analysis.comparison.compare import compare_folders
 
-    return compare_runs(_output_folder(first), _output_folder(second))
+    folders = [_output_folder(run) for run in (first, second, *others)]
+    with faults_explained():
+        return compare_folders(folders, PIPELINE, _absolute(page) if page else None)
 
 
-def _completed(settings: Settings, origin: str) -> Settings:
-    """Check the formats and the models, which the settings' own types cannot know."""
-    require_known_formats(settings, origin)
-    return with_known_models(settings, origin)
+def _completed(given: Given) -> Settings:
+    """Check the keys, and then the formats and the models, which the settings' own types cannot know."""
+    settings = settings_of(given)
+    require_known_formats(settings, given.origin)
+    return with_known_models(settings, given.origin)
 
 
 def _output_folder(run: AnyPath | Study) -> str:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 
+from newsalpha.engine.family import head_of_family
 from newsalpha.engine.links import Links
 from newsalpha.engine.manifest import Place
 from newsalpha.engine.published import Published, published_at
@@ -29,7 +30,7 @@ class StudyOutput(Tables):
         self.pipeline = pipeline  # every stage that exists
         self.stages = pipeline.of_study(settings)
         self.links = Links(self.out, settings.store)
-        self.answers_folder = filesystem.join(settings.store or self.out, "answers")
+        self.answers_folder = filesystem.join(settings.store or head_of_family(self.out), "answers")
 
     def source(self, table: str) -> Published:
         return self.published(self.writer(table))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from newsalpha.core.processes import is_first_process
 from newsalpha.engine.context import Context
 from newsalpha.engine.lease import Confirm, lease
+from newsalpha.engine.lending import Lenders
 from newsalpha.engine.links import copy_tables
 from newsalpha.engine.manifest import Place
 from newsalpha.engine.output import StudyOutput
@@ -50,16 +51,22 @@ class Runner(StudyOutput):
         implied = [earlier for earlier in needed if earlier.implied]
         self.run_stages([*implied, stage], show_progress)
 
-    def run_stages(self, stages: Sequence[Stage], show_progress: bool = False) -> None:
-        """Run those of these stages that are out of date, in the given order."""
+    def run_stages(
+        self, stages: Sequence[Stage], show_progress: bool = False, lenders: Lenders | None = None
+    ) -> list[Stage]:
+        """Run those of these stages that are out of date, in the given order, and return them.
+
+        A stage whose output one of the `lenders` has is copied, and not run.
+        """
         with faults_explained(), ExitStack() as leases, Progress(show_progress) as progress:
-            run = _Run(self, leases, progress)
+            run = _Run(self, leases, progress, lenders)
             if is_first_process():
                 run.hold(self.out)
                 for stage in stages:
                     self._require_free(stage)
             for stage in stages:
                 run.bring_up_to_date(stage)
+        return run.executed
 
     def context(self, stage: Stage, looked_up: dict[str, Published] | None = None) -> Context:
         """Make what a stage's function is given.
@@ -132,8 +139,10 @@ class Runner(StudyOutput):
 class _Run:
     """One call of a runner: the leases that it holds, and what it has looked up so far."""
 
-    def __init__(self, runner: Runner, leases: ExitStack, progress: Progress) -> None:
+    def __init__(self, runner: Runner, leases: ExitStack, progress: Progress, lenders: Lenders | None) -> None:
+        self.executed: list[Stage] = []
         self._runner = runner
+        self._lenders = lenders
         self._leases = leases
         self._progress = progress
         self._confirmations: list[Confirm] = []
@@ -144,15 +153,28 @@ class _Run:
         self._confirmations.append(self._leases.enter_context(lease(folder)))
 
     def bring_up_to_date(self, stage: Stage) -> None:
+        if stage.reads_facts:
+            self._pool_facts(self._runner.stages.upstream(stage))
         place = self._runner.place(stage)
         context = self._prepare(stage, place)
+        if self._lenders and not context.is_current() and self._lenders.lend_to(context):
+            context = self._runner.context(stage, self._looked_up)
         if context.is_current() and not context.last_elsewhere:
             self._progress.skipped(stage)
         else:
             self._execute(context)
+            self.executed.append(stage)
+        self._pool_facts([stage])
         if is_first_process() and stage.shared:
             self._runner.links.record(stage, place)
             self._runner.links.link(stage, place)
+
+    def _pool_facts(self, stages: Sequence[Stage]) -> None:
+        """Let these stages exchange what they record with related studies, which may change their manifests."""
+        for stage in stages:
+            if stage.pool_facts and is_first_process():
+                stage.pool_facts(self._runner)
+                self._looked_up.pop(stage.name, None)
 
     def _prepare(self, stage: Stage, place: Place) -> Context:
         """Make the stage's context, after locking its folder in the store and filling a new one if need be."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from newsalpha.errors import InputError, did_you_mean
 
@@ -29,6 +29,7 @@ class Stage:
     implied: bool = False  # whether a later stage that is asked for alone runs it first
     is_irreplaceable: bool = False  # its input files may be gone, so a new folder in a store starts from the last one
     reads_facts: bool = False  # whether it also depends on the manifests of all earlier stages
+    pool_facts: "Callable[[Any], None] | None" = None  # given the study; joins its facts with related studies'
     added_versions: "Callable[[Settings], Mapping[str, int]] | None" = None  # of other packages' code that it runs
     model_titles: "Callable[[Settings], set[str]] | None" = None  # the models that it saves in `models/`
     spark_options: "Callable[[Settings], Mapping[str, str]] | None" = None  # needed from the moment Spark starts

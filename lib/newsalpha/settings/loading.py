@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 
 from newsalpha.errors import InputError, did_you_mean
 from newsalpha.settings import Settings
-from newsalpha.settings.overrides import apply_overrides
+from newsalpha.settings.overrides import Given
 from newsalpha.settings.types import Section
 
 AnySection = TypeVar("AnySection", bound=Section)
@@ -21,14 +21,16 @@ MAX_BYTES = 1 << 20
 MAX_VALUES = 100_000
 
 
-def load_settings(path: str, overrides: Mapping[str, object]) -> Settings:
-    """Read a study file, apply the overrides, and validate the result. Relative paths start from the file's folder."""
-    given = parse_yaml(_read_study_file(path), origin=path)
-    if not isinstance(given, dict):
+def read_study_file(path: str) -> Given:
+    """Read a study file's keys, without checking them."""
+    keys = read_yaml(path, "the study file")
+    if not isinstance(keys, dict):
         raise InputError(f"{path}: a study file holds keys and values, such as 'exchange: XNYS'.")
-    given.setdefault("name", Path(path).stem)
-    apply_overrides(given, overrides)
-    return checked(Settings, given, origin=path, folder=os.path.dirname(os.path.abspath(path)))
+    return Given({"name": Path(path).stem} | keys, origin=path, folder=os.path.dirname(os.path.abspath(path)))
+
+
+def settings_of(given: Given) -> Settings:
+    return checked(Settings, given.keys, given.origin, given.folder)
 
 
 def parse_assignment(assignment: str) -> tuple[str, object]:
@@ -60,15 +62,16 @@ def checked(kind: type[AnySection], given: object, origin: str, folder: str = ".
         raise InputError(f"{origin}: {_describe(error)}") from None
 
 
-def _read_study_file(path: str) -> bytes:
+def read_yaml(path: str, what: str) -> object:
+    """Read a small YAML file. `what` says in messages what it is, such as "the study file"."""
     try:
         with open(path, "rb") as file:
             content = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise InputError(f"{path}: cannot read the study file: {error.strerror}.") from None
+        raise InputError(f"{path}: cannot read {what}: {error.strerror}.") from None
     if len(content) > MAX_BYTES:
-        raise InputError(f"{path}: a study file is at most {MAX_BYTES >> 20} MB. Is this a data file?")
-    return content
+        raise InputError(f"{path}: {what} is at most {MAX_BYTES >> 20} MB. Is this a data file?")
+    return parse_yaml(content, origin=path)
 
 
 class _UniqueKeyLoader(yaml.SafeLoader):
