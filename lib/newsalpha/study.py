@@ -247,6 +247,60 @@ class Study(Runner):
         """
         return read_summary(self.out)
 
+    def by(self, name: str, bins: int | Sequence[float] | None = None, horizon: int = 1) -> "pd.DataFrame":
+        """Measure how well the score predicts in each group of the test period's documents, or signals.
+
+        Parameters
+        ----------
+        name : str
+            `year`, `size`, `liquidity`, `sector`, `hours`, `novelty`, `topic`, `source`, `company`, or the title of
+            any other column of the news or the signals. A document of several stories has its last one's value.
+        bins : int or sequence of float, optional
+            For numbers: how many bands, or the values at which they meet. With 0, each value of a column is a group.
+        horizon : int
+            The sessions that the return spans.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each group: `documents`, `sessions`, `ic` from `ic_low` to `ic_high`, `daily_ic`, and
+            `spread_bps` from `spread_low` to `spread_high`. All groups' intervals hold together at 95%. Its `attrs`
+            hold the `level` of each, and any `notes`.
+
+        Examples
+        --------
+        >>> hours = Study.load("demo/study.yaml").run().by("hours")
+        >>> list(hours.index)
+        ['overnight', 'trading hours']
+        >>> bool((hours.ic_low < hours.ic).all())
+        True
+        """
+        from newsalpha.analysis.slices.query import slice_study
+
+        with faults_explained():
+            return slice_study(self, name, bins, horizon)
+
+    def decay(self) -> "pd.DataFrame":
+        """Follow the return of the top fifth by score, less the bottom fifth's, from 5 sessions before to 60 after.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each `day`, where day 0 ends at the entry. `cumulative_bps` adds up from day -5, `from_entry_bps`
+            from the entry, and `from_open_bps` from the first open after the news. Each has a 95% interval, in the
+            columns that end in `_low` and `_high`.
+
+        Examples
+        --------
+        >>> effect = Study.load("demo/study.yaml").run().decay()
+        >>> bool(effect.from_entry_low[1] > 0)
+        True
+        """
+        from newsalpha.analysis.slices.query import decay_of
+
+        with faults_explained():
+            return decay_of(self)
+
     def to_alphalens(self) -> "tuple[pd.Series, pd.DataFrame]":
         """Return the first two arguments of alphalens' `get_clean_factor_and_forward_returns`.
 

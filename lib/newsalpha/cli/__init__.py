@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from newsalpha.cli import cluster, comparing, live, results, running, setup
+from newsalpha.cli import cluster, comparing, live, results, running, setup, slicing
 from newsalpha.errors import InputError, faults_explained
 from newsalpha.stages import PIPELINE
 
@@ -21,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for _module in (running, setup, results, comparing, live, cluster):
+for _module in (running, setup, results, slicing, comparing, live, cluster):
     for _command in _module.COMMANDS:
         app.command()(_command)
 for _stage in PIPELINE:

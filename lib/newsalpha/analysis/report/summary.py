@@ -20,6 +20,7 @@ from newsalpha.analysis.report.news import (
 from newsalpha.analysis.report.notes import backtest_notes, doubtful_notes, model_notes, news_notes
 from newsalpha.analysis.report.plain import Inline, Record, plain, records
 from newsalpha.analysis.report.provenance import Provenance, provenance
+from newsalpha.analysis.report.slices import SlicesSummary, summarise_slices
 from newsalpha.analysis.report.trading_outcome import TradingResult
 from newsalpha.analysis.report.verdict import Case, Verdict
 from newsalpha.core.release import RELEASE
@@ -66,6 +67,7 @@ class Summary(Record, frozen=True):
     coverage: Coverage
     backtest: BacktestSummary
     events: EventsSummary
+    slices: SlicesSummary
     intraday: IntradaySummary | None
     settings: dict[str, object]  # as a study file would spell them
     provenance: dict[str, Provenance]  # by stage
@@ -120,6 +122,7 @@ def summarise(context: Context) -> Summary:
         coverage=Coverage(market=market, news=coverage),
         backtest=backtest,
         events=EventsSummary(facts=events, tests=records(read_frame(context, "event_study"), EventTest)),
+        slices=summarise_slices(context),
         intraday=summarise_intraday(read_frame(context, "fills")) if context.has("fills") else None,
         settings=settings,
         provenance=provenance(context),

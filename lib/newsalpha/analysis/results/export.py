@@ -27,7 +27,19 @@ class _InSummary(NamedTuple):
 
 
 FORMATS = ("csv", "parquet")
-_RESULTS = ("positions", "trades", "profits", "returns", "portfolios", "sweep", "fills", "event_study", "words")
+_RESULTS = (
+    "positions",
+    "trades",
+    "profits",
+    "returns",
+    "portfolios",
+    "sweep",
+    "fills",
+    "event_study",
+    "words",
+    "slices",
+    "cumulative_effect",
+)
 _REPORT_TABLES = {
     "leaderboard": _InSummary("leaderboard", "models"),
     "by_confidence": _InSummary("evaluation", "by_confidence"),

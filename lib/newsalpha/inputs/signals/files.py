@@ -22,6 +22,7 @@ COLUMNS = Columns(
         "id": (),  # of the article that was scored, which counts once however often it was saved
     },
     required=[["time"], ["symbol"], ["score"]],
+    others=None,
 )
 
 

@@ -12,6 +12,7 @@ from newsalpha.inputs.market.identifiers import Identifiers
 from newsalpha.inputs.market.membership import member_spells
 from newsalpha.inputs.reading.cells import Cells
 from newsalpha.inputs.reading.clock import known_times, with_date_joined
+from newsalpha.inputs.reading.others import packed
 from newsalpha.inputs.reading.times import TimeParser
 from newsalpha.inputs.signals.facts import SignalsFacts
 from newsalpha.settings import Settings
@@ -72,6 +73,7 @@ def read_signals(
         raise InputError(f"{source.path}: the result is empty: no signal is left. Rows dropped: {reasons or 0}.")
 
     columns = {"company": identifiers.names(owners), "session": days, "known_at": known_at, "score": scores}
+    columns["other_columns"] = pa.concat_arrays([packed(cells.others, len(cells)) for cells in files])
     rows = _numbered_in_time(pa.table(columns).filter(is_kept))
     facts = SignalsFacts(files=len(files), read=len(rows) + sum(dropped.values()), kept=len(rows), dropped=dropped)
     return conform(rows, "signals"), facts

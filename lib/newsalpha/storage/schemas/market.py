@@ -60,5 +60,5 @@ TABLES = {
         cma=REAL,
         mom=REAL,
     ),
-    "signals": schema(signal_id=TEXT, company=TEXT, session=DATE, known_at=INSTANT, score=REAL),
+    "signals": schema(signal_id=TEXT, company=TEXT, session=DATE, known_at=INSTANT, score=REAL, other_columns=TEXTS),
 }

@@ -1,0 +1,3 @@
+from newsalpha.cli import run_stage
+
+run_stage("slices")
