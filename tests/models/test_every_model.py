@@ -15,7 +15,9 @@ from newsalpha.settings import Text
 from tests.helpers import put
 from tests.models.conftest import model_from, short_news
 
-SPECS = {name: {"name": name} for name in KINDS.names() if name not in BASELINES} | {
+# Those that need no training cannot learn a planted signal, and have tests of their own in language/.
+TRAINED = [name for name, kind in KINDS.all().items() if name not in BASELINES and not kind.needs_no_training]
+SPECS = {name: {"name": name} for name in TRAINED} | {
     "characters": {"name": "logistic", "features": "characters", "one_vs_rest": True},
     "cbow": {"name": "linear_svc", "features": "word2vec", "dimensions": 30},
     "skipgram": {"name": "rbf_svc", "features": "word2vec", "algorithm": "skipgram", "dimensions": 30},

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from newsalpha.core.statistics.losses import log_loss
 from newsalpha.models.calibration import Calibration
 from newsalpha.models.corpus import Corpus, Documents
+from newsalpha.models.language.reading import Reading
 from newsalpha.models.parameters import ModelParameters
 from newsalpha.models.pretrained import PretrainedSource
 from newsalpha.storage.schemas.columns import CLASSES
@@ -122,13 +123,17 @@ class TextModel(ClassifierMixin, BaseEstimator, ModelParameters):
                 self.has_learnt_ = False
         if data.validation and self.calibrate and self.has_learnt_:
             scores = self.before_refit().decision_function(data.validation.corpus)
-            self.calibration_ = Calibration().fit(scores, data.validation.codes, self.shares_)
+            is_scored = ~np.isnan(scores).any(axis=1)  # a language model may fail to answer
+            if is_scored.any():
+                self.calibration_ = Calibration().fit(scores[is_scored], data.validation.codes[is_scored], self.shares_)
         return self
 
     def predict(self, X: Documents) -> np.ndarray:
         """Return each document's likeliest class."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        probabilities = self.predict_proba(X)
+        if np.isnan(probabilities).any():
+            raise ValueError("the model has no answer for some documents, for which `predict_proba` gives NaN")
+        return self.classes_[probabilities.argmax(axis=1)]
 
     def predict_proba(self, X: Documents) -> np.ndarray:
         """Return probabilities, with a row for each document and a column for each of `classes_`."""
@@ -172,6 +177,10 @@ class TextModel(ClassifierMixin, BaseEstimator, ModelParameters):
 
     def pretrained_on(self) -> list[PretrainedSource]:
         """List what the model uses that was made elsewhere."""
+        return []
+
+    def readings(self) -> list[Reading]:
+        """List what the model asks of frozen models. This works before a fit too."""
         return []
 
     def _fit(self, data: FitData) -> None:

@@ -40,6 +40,8 @@ def _text_model(spec: ModelSpec, parameters: dict[str, Any], seed: int, language
     arguments = parameters | {"seed": seed}
     if spec.of:
         arguments["members"] = [make_model(member, seed, language) for member in spec.of]
+    if spec.inputs:
+        arguments["inputs"] = [make_model(member, seed, language) for member in spec.inputs]
     if parameters.get("stem") is True:
         arguments["stem"] = language
     return kind.estimator_class()(**arguments)

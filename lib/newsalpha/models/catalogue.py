@@ -3,6 +3,7 @@
 import dataclasses
 import os
 from collections.abc import Iterable, Mapping
+from datetime import date
 from functools import cache
 from typing import Any
 
@@ -48,12 +49,41 @@ def completed(spec: ModelSpec, place: str = "models", folder: str = ".") -> Mode
     if bool(spec.of) != takes_members:
         raise InputError(f"{place}: `of`, a list of models, belongs to the model `average`")
 
+    if spec.inputs and not (kind and kind.takes_inputs):
+        raise InputError(f"{place}: `inputs`, a list of models, belongs to the model `stack`")
+
     check = _ParameterCheck(spec.name, kind, place, folder)
     parameters = check.converted(spec.parameters)
     grid = {key: [check.converted({key: value})[key] for value in values] for key, values in spec.grid.items()}
-    members = _all_completed(spec.of, f"{place}.of", folder)
+    changes = {
+        "parameters": parameters,
+        "grid": grid,
+        "of": _all_completed(spec.of, f"{place}.of", folder),
+        "inputs": _completed_inputs(spec, f"{place}.inputs", folder),
+        "vintages": _checked_vintages(spec, check),
+    }
     # Validated again, since a member's preset may give it labels of its own.
-    return checked(ModelSpec, _keys_given(spec) | {"parameters": parameters, "grid": grid, "of": members}, place)
+    return checked(ModelSpec, _keys_given(spec) | changes, place)
+
+
+def _completed_inputs(spec: ModelSpec, place: str, folder: str) -> tuple[ModelSpec, ...]:
+    inputs = _all_completed(spec.inputs, place, folder)
+    for entry in inputs:
+        kind = built_in_kind(entry.name)
+        if not (kind and kind.needs_no_training):
+            raise InputError(f"{place}: an input is `pretrained` or `llm`, not `{entry.name}`.")
+    return inputs
+
+
+def _checked_vintages(spec: ModelSpec, check: "_ParameterCheck") -> dict[date, object]:
+    if not spec.vintages:
+        return {}
+    key = spec.weights_key
+    if not {key, "knowledge_cutoff"} <= set(check.parameter_names()):
+        raise InputError(f"{check.place}: `vintages` belongs to a model that has an `encoder`, or to `llm`.")
+    if replaced := {key, "knowledge_cutoff", "revision"} & {*spec.parameters, *spec.grid}:
+        raise InputError(f"{check.place}: `vintages` takes the place of `{min(replaced)}`, so leave that out.")
+    return {day: check.converted({key: name})[key] for day, name in sorted(spec.vintages.items())}
 
 
 def _all_completed(specs: Iterable[ModelSpec], place: str, folder: str) -> tuple[ModelSpec, ...]:
@@ -109,13 +139,13 @@ class _ParameterCheck:
         return {key: getattr(valid, key) for key in given}
 
     def _require_known(self, keys: Iterable[str]) -> None:
-        known = self._parameter_names()
+        known = self.parameter_names()
         for key in keys:
             if key not in known:
                 hint = did_you_mean(key, [*known, *ModelSpec.model_fields])
                 raise InputError(f"{self.place}: unknown key '{key}'. {hint}")
 
-    def _parameter_names(self) -> list[str]:
+    def parameter_names(self) -> list[str]:
         if self.kind:
             return [field.name for field in dataclasses.fields(self.kind.parameters)]
         estimator = registered_estimator(self.name)

@@ -4,6 +4,7 @@ from newsalpha.corpus.text.stems import stemmer
 from newsalpha.errors import InputError
 from newsalpha.models.entries import blaming, parameter_choices, with_members
 from newsalpha.models.kind import built_in_kind
+from newsalpha.models.kinds.llm import LlmParameters
 from newsalpha.models.parameters import (
     NEWS_COVARIATES,
     EmbeddingParameters,
@@ -50,6 +51,17 @@ def _check_parameters(parameters: ModelParameters, spec: ModelSpec, settings: Se
         has_embedding = settings.annotator is not None and "embedding" in settings.annotator.outputs
         if parameters.features == "annotator" and not has_embedding:
             raise InputError("features: annotator needs an `annotator` with an `embedding` among its `outputs`.")
+        if parameters.features != "sentences" and (spec.vintages or parameters.masked):
+            raise InputError("`vintages` and `masked` are for an encoder, so they need `features: sentences`.")
+    if isinstance(parameters, LlmParameters) and parameters.server:
+        _check_server(parameters.server, spec)
+
+
+def _check_server(server: str, spec: ModelSpec) -> None:
+    if "@" in server or "?" in server:
+        raise InputError("server: keep the key out of the address, and set NEWSALPHA_LLM_KEY instead.")
+    if not (spec.vintages or "model" in spec.parameters or "model" in spec.grid):
+        raise InputError("a `server` needs `model`, the name that it knows the model by.")
 
 
 def _copies(spec: ModelSpec) -> int:

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from newsalpha.models.language.answers import Answers
+from newsalpha.models.language.masking import CompanyNames
 from newsalpha.models.spool import row_slices
 from newsalpha.storage.files import Piece
 from newsalpha.storage.parts import batched
@@ -23,6 +25,10 @@ class Corpus:
     rows: np.ndarray  # of the table, ascending; one may be repeated
     shards: Sequence[Piece] = ()  # hold the columns that the table lacks, in the same order
     shard_ends: Sequence[int] = ()  # the row after each shard's last
+    # A study gives these to the models that ask a pretrained one.
+    names: CompanyNames | None = None
+    answers: Answers | None = None
+    is_twin: bool = False  # whether such a model sees masked what it would see named, and the other way round
 
     @classmethod
     def of(cls, documents: "Documents") -> "Corpus":

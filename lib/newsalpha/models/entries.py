@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from itertools import product
 
 from newsalpha.errors import InputError
+from newsalpha.models.vintages import vintage_parameters
 from newsalpha.settings import ModelSpec
 
 
@@ -13,6 +14,7 @@ def with_members(specs: Iterable[ModelSpec], place: str = "models") -> Iterator[
     for number, spec in enumerate(specs):
         yield f"{place}.{number}", spec
         yield from with_members(spec.of, f"{place}.{number}.of")
+        yield from with_members(spec.inputs, f"{place}.{number}.inputs")
 
 
 def grid_points(grid: Mapping[str, Sequence[object]]) -> list[dict[str, object]]:
@@ -21,8 +23,9 @@ def grid_points(grid: Mapping[str, Sequence[object]]) -> list[dict[str, object]]
 
 
 def parameter_choices(spec: ModelSpec) -> list[dict[str, object]]:
-    """List the entry's parameters at each point of its grid."""
-    return [spec.parameters | point for point in grid_points(spec.grid)]
+    """List the entry's parameters at each point of its grid, and in each of its vintages."""
+    vintages = [vintage_parameters(spec, cutoff) for cutoff in spec.vintages] or [{}]
+    return [spec.parameters | point | vintage for point in grid_points(spec.grid) for vintage in vintages]
 
 
 @contextmanager

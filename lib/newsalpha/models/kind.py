@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from newsalpha.core.registry import Registry
 from newsalpha.errors import InputError
 
-_TORCH_EXTRA = ("torch", "transformers", "tokenizers")
+_EXTRA_OF_LIBRARY = {"torch": "torch", "transformers": "torch", "tokenizers": "torch", "openai": "llm"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +21,8 @@ class Kind:
     preset: Mapping[str, object] = field(default_factory=dict)  # keys of the entry, which the study file may override
     refits_yearly: bool = False  # in a study with `test_from` and without `refit_sessions`
     fits_in_threads: bool = False  # a fit uses one core and no shared random generator, so several can run at once
+    needs_no_training: bool = False  # its score can then be an input of another model
+    takes_inputs: bool = False
 
     @property
     def class_name(self) -> str:
@@ -51,19 +53,20 @@ def built_in_kind(name: str) -> Kind | None:
 
 def import_class(reference: str) -> type:
     """Import a class that is given as "module:Class"."""
-    with explaining_missing_torch(needed_by=reference.partition(":")[2]):
+    with explaining_missing_library(needed_by=reference.partition(":")[2]):
         found: type = resolve_name(reference)
     return found
 
 
 @contextmanager
-def explaining_missing_torch(needed_by: str) -> Iterator[None]:
+def explaining_missing_library(needed_by: str) -> Iterator[None]:
     """Turn a failed import of the optional libraries into advice on how to install them."""
     try:
         yield
     except ModuleNotFoundError as error:
-        if error.name not in _TORCH_EXTRA:
+        if error.name not in _EXTRA_OF_LIBRARY:
             raise
+        extra = _EXTRA_OF_LIBRARY[error.name]
         raise InputError(
-            f"{needed_by} needs {error.name}. Install it with: pip install '.[torch]' in newsalpha's folder."
+            f"{needed_by} needs {error.name}. Install it with: pip install '.[{extra}]' in newsalpha's folder."
         ) from None

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from newsalpha.errors import InputError
 from newsalpha.models.entries import blaming, parameter_choices, with_members
-from newsalpha.models.kind import Kind, built_in_kind, explaining_missing_torch
+from newsalpha.models.kind import Kind, built_in_kind, explaining_missing_library
 from newsalpha.models.kinds.bert import BertParameters
 from newsalpha.models.kinds.tone import ToneParameters
 from newsalpha.models.parameters import EmbeddingParameters, FeatureParameters, NetworkParameters
@@ -35,6 +35,8 @@ def require_trainable(settings: Settings, companies: pa.Table) -> None:
 def _try_built_in(kind: Kind, choice: dict[str, object]) -> None:
     parameters = kind.parameters(**choice)
     features = parameters.features if isinstance(parameters, FeatureParameters) else None
+    if kind.needs_no_training:
+        kind.estimator_class()(**choice).pin().readings()
     if isinstance(parameters, NetworkParameters):
         kind.estimator_class()  # which explains a missing library
         from newsalpha.models.pytorch.devices import choose_device
@@ -53,7 +55,7 @@ def _try_built_in(kind: Kind, choice: dict[str, object]) -> None:
 
 
 def _try_encoder(name: str, max_tokens: int) -> None:
-    with explaining_missing_torch(needed_by="An encoder"):
+    with explaining_missing_library(needed_by="An encoder"):
         from newsalpha.models.pytorch.encoders import load_encoder
 
     load_encoder(name, max_tokens)

@@ -49,6 +49,7 @@ Strengths = Annotated[tuple[Strength, ...], Field(min_length=1)]
 Sizes = Annotated[tuple[Positive, ...], Field(min_length=1)]
 NgramLength = Annotated[int, Field(ge=1, le=20)]
 Dropout = Annotated[float, Field(ge=0, lt=1)]
+Value = Annotated[float, Field(allow_inf_nan=False)]
 Encoder = Annotated[str, AfterValidator(_folder_or_hub_name)]
 Features = Literal["words", "characters", "word2vec", "doc2vec", "sentences", "annotator"]
 Weighting = Literal["tfidf", "counts", "binary"]
@@ -80,6 +81,21 @@ class PretrainedParameters(ModelParameters):
     """For a model that may use an encoder, word vectors or a word list that was made elsewhere."""
 
     knowledge_cutoff: date | None = None
+    """The last day that the pretrained source can know of; without it, that is today."""
+
+
+@parameter_set
+class FrozenParameters(PretrainedParameters):
+    """For a model that may ask a frozen Hugging Face model, or a server, about each text."""
+
+    revision: str | None = None
+    """A branch, tag or commit on the hub; for a server, any text, whose change has all texts asked again."""
+    precision: Literal["auto", "float32"] = "auto"
+    """With `auto`, a local model computes in bfloat16 on hardware that has it."""
+    masked: bool = False
+    """Whether the name and ticker of a document's company are hidden from the model."""
+    twin: bool = True
+    """Whether test rows are also scored the other way, named or masked, so that the report can show the gap."""
 
 
 @parameter_set
@@ -92,7 +108,7 @@ class WordVectorParameters(PretrainedParameters):
 
 
 @parameter_set
-class FeatureParameters(NgramParameters, WordVectorParameters):
+class FeatureParameters(NgramParameters, WordVectorParameters, FrozenParameters):
     """For a model that takes dense features as well as n-grams."""
 
     features: Features = "words"  # type: ignore[assignment]  # wider than the choice that it inherits

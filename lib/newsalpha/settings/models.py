@@ -1,6 +1,7 @@
 """The shape of an entry under `models`. Which models exist, and what they take, is for models/catalogue.py to say."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
+from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -10,7 +11,12 @@ from newsalpha.settings.types import Amount, Measure, Positive, Section, listed
 Covariate = Literal["returns", "volatility", "source", "time_of_day", "stories", "novelty"]
 
 # A parameter with one of these names holds the path of an input, whichever model takes it.
-FILE_PARAMETERS = ("word_vectors", "word_list", "encoder")
+FILE_PARAMETERS = ("word_vectors", "word_list")
+_KEYS_OF_A_FIT = {"grid", "labelings", "folds", "baseline", "threshold", "covariates", "per_sector", "seeds"}
+
+
+def _is_empty(value: Sized) -> bool:
+    return len(value) == 0
 
 
 class ModelSpec(Section):
@@ -28,6 +34,10 @@ class ModelSpec(Section):
     per_sector: bool = False
     seeds: Positive = 1
     of: tuple["ModelSpec", ...] = ()
+    inputs: Annotated[tuple["ModelSpec", ...], BeforeValidator(listed)] = Field(default=(), exclude_if=_is_empty)
+    """For `stack`: entries of `pretrained` or `llm`, whose scores become predictors of it."""
+    vintages: dict[date, str] = Field(default={}, exclude_if=_is_empty)
+    """Versions of a pretrained model by their knowledge cut-offs; each fold takes the newest from before its test."""
     identity: str | None = None  # a digest of a user's estimator, so that a change to it trains again
 
     @classmethod
@@ -50,7 +60,20 @@ class ModelSpec(Section):
             has_own_labels = member.baseline is not None or member.threshold is not None
             if member.searches or has_own_labels:
                 raise ValueError("the members of an average share its labels and take no grid")
+        for member in self.inputs:
+            if unused := member.model_dump(include=_KEYS_OF_A_FIT, exclude_defaults=True):
+                raise ValueError(f"an input is used as it is, and takes no `{min(unused)}`")
         return self
+
+    @property
+    def members(self) -> tuple["ModelSpec", ...]:
+        """The entries that this one is made of."""
+        return (*self.of, *self.inputs)
+
+    @property
+    def weights_key(self) -> str:
+        """The parameter that names a Hugging Face model."""
+        return "model" if self.name == "llm" else "encoder"
 
     @property
     def title(self) -> str:
@@ -65,8 +88,10 @@ class ModelSpec(Section):
     def files(self) -> Iterator[str]:
         """Yield the path of every input that the parameters or the grid name."""
         for key in FILE_PARAMETERS:
-            values = (self.parameters.get(key), *self.grid.get(key, ()))
-            for value in filter(None, values):
-                is_name_on_the_hub = key == "encoder" and not value.startswith("/")
-                if not is_name_on_the_hub:
-                    yield value
+            yield from self._values_of(key)
+        if not self.parameters.get("server"):
+            names = (*self._values_of(self.weights_key), *self.vintages.values())
+            yield from (name for name in names if name.startswith("/"))  # the others are on the hub
+
+    def _values_of(self, key: str) -> list[str]:
+        return list(filter(None, (self.parameters.get(key), *self.grid.get(key, ()))))

@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from newsalpha.models.base import FitData, Labelled, TextModel, log_probabilities
 from newsalpha.models.corpus import Corpus
 from newsalpha.models.estimators.weights import solve_weights
+from newsalpha.models.language.reading import Reading
 from newsalpha.models.parameters import parameter_set
 from newsalpha.models.pretrained import PretrainedSource
 from newsalpha.models.vectorizers.covariates import CovariateColumns
@@ -52,6 +53,9 @@ class _Wrapper(_Composite):
     def pretrained_on(self) -> list[PretrainedSource]:
         return [] if self.estimator is None else self.estimator.pretrained_on()
 
+    def readings(self) -> list[Reading]:
+        return [] if self.estimator is None else self.estimator.readings()
+
 
 @parameter_set
 class Average(_Composite):
@@ -79,6 +83,9 @@ class Average(_Composite):
 
     def pretrained_on(self) -> list[PretrainedSource]:
         return [source for member in self.members for source in member.pretrained_on()]
+
+    def readings(self) -> list[Reading]:
+        return [reading for member in self.members for reading in member.readings()]
 
     def _fit(self, data: FitData) -> None:
         self.members_: list[TextModel] = [self._fitted_clone(member, data) for member in self.members]

@@ -1,11 +1,14 @@
 """Bases for the models of a feature matrix. Each fits the vectorizer that its parameters ask for."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
 from newsalpha.models.base import Labelled, NothingToLearn, TextModel
 from newsalpha.models.corpus import Corpus
-from newsalpha.models.kind import explaining_missing_torch
+from newsalpha.models.kind import explaining_missing_library
+from newsalpha.models.language.reading import Reading
 from newsalpha.models.parameters import FeatureParameters, NgramParameters
 from newsalpha.models.pretrained import PretrainedSource, pretrained_sources
 from newsalpha.models.spool import row_slices, scratch
@@ -40,6 +43,12 @@ class FeatureModel(TextModel, FeatureParameters):
             return pretrained_sources(self.word_vectors, self.knowledge_cutoff)
         return []
 
+    def readings(self) -> list[Reading]:
+        if self.features != "sentences":
+            return []
+        vectors: Any = getattr(self, "features_", None) or self._new_vectorizer()
+        return [vectors.reading()]
+
     def _fit_features(self, training: Labelled) -> Matrix:
         """Fit the vectorizer, and return the training rows' matrix."""
         self.features_ = self._new_vectorizer()
@@ -69,10 +78,17 @@ class FeatureModel(TextModel, FeatureParameters):
 
                 return DocumentVectors.from_parameters(self)
             case "sentences":
-                with explaining_missing_torch(needed_by="SentenceVectors"):
+                with explaining_missing_library(needed_by="SentenceVectors"):
                     from newsalpha.models.vectorizers.sentences import SentenceVectors
 
-                return SentenceVectors(self.encoder, self.max_tokens)
+                return SentenceVectors(
+                    self.encoder,
+                    self.max_tokens,
+                    revision=self.revision,
+                    precision=self.precision,
+                    masked=self.masked,
+                    twin=self.twin,
+                )
         return AnnotatorVectors()
 
     def _standardised(self, matrix: np.ndarray) -> np.ndarray:

@@ -1,12 +1,15 @@
 """The default model: ridge regressions on the words, blended with the figures and the covariates."""
 
 import copy
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
+from sklearn.base import clone
 
 from newsalpha.corpus.text.figures import FIGURES, figures_of
 from newsalpha.models.base import FitData, Labelled
@@ -15,7 +18,11 @@ from newsalpha.models.estimators import sparse_ridge
 from newsalpha.models.estimators.blend import Days, blend
 from newsalpha.models.estimators.features import NgramModel
 from newsalpha.models.estimators.forecaster import Forecaster, days_of
+from newsalpha.models.estimators.untrained import Untrained
 from newsalpha.models.kinds.stack import StackParameters
+from newsalpha.models.language.reading import Reading
+from newsalpha.models.parameters import parameter_set
+from newsalpha.models.pretrained import PretrainedSource
 from newsalpha.models.vectorizers.covariates import CLIP, CovariateColumns
 from newsalpha.models.vectorizers.sparse_rows import matrix_over
 
@@ -31,13 +38,19 @@ _BLOCKS = 3
 _FEW_TERMS_PENALTY = 1
 # The evidence that earns a weight. The figures and covariates are many, so some would pass a lower test by luck.
 _LEAST_T_OF_RIDGES = {FORWARD: 1, FEW_TERMS: 2, DAY: 2, TONE: 2}
+_LEAST_T_OF_INPUTS = 2
 _LEAST_T_OF_THE_REST = 3
 _FIGURE_SCALE = 0.2  # a change of 100% says little more than one of 40%
-_TEXT_COLUMNS = RIDGES + 2 * len(FIGURES)  # the predictors that come from the text alone
+_TEXT_COLUMNS = RIDGES + 2 * len(FIGURES)  # the predictors that come from the text alone, before any inputs
 _LEAST_SQUARES = 1e-30
 
 
-class Stack(StackParameters, Forecaster, NgramModel):
+@parameter_set
+class _WithInputs(StackParameters):
+    inputs: Sequence[Untrained] = ()
+
+
+class Stack(_WithInputs, Forecaster, NgramModel):
     """Forecast the forward return by a blend of five ridge regressions, the text's figures and the covariates.
 
     The past is cut into three blocks of time, and each ridge is fitted three times, each without one block. So every
@@ -52,6 +65,8 @@ class Stack(StackParameters, Forecaster, NgramModel):
         Of the ridges.
     covariates : tuple of str, default=("source", "time_of_day", "stories", "novelty")
         May also hold "returns" and "volatility". One whose columns the table lacks has no effect.
+    inputs : list of Pretrained or Llm
+        Each one's score is one more predictor. A document that any of them fails to answer has a forecast of NaN.
     features : "words" or "characters", default="words"
     ngrams, max_features, min_df, max_df, weighting
         As in `Logistic`.
@@ -75,6 +90,14 @@ class Stack(StackParameters, Forecaster, NgramModel):
 
     coef_: np.ndarray
     intercept_: np.ndarray
+    inputs_: Sequence[Untrained] = ()
+
+    def pretrained_on(self) -> list[PretrainedSource]:
+        return [source for model in self.inputs for source in model.pretrained_on()]
+
+    def readings(self) -> list[Reading]:
+        models = self.inputs_ or self.inputs
+        return [replace(reading, reads_training_rows=True) for model in models for reading in model.readings()]
 
     def before_refit(self) -> Self:
         if not self.has_learnt_:
@@ -86,6 +109,7 @@ class Stack(StackParameters, Forecaster, NgramModel):
 
     def _fit(self, data: FitData) -> None:
         matrix = self._fit_ngrams(data.training)
+        self.inputs_ = [clone(model).pin() for model in self.inputs]
         self.columns_ = CovariateColumns(self.covariates).fit(data.training.corpus)
         if data.validation:
             matrices = [*_cut(matrix, _BLOCKS - 1), self.features_.transform(data.validation.corpus)]
@@ -132,12 +156,16 @@ class Stack(StackParameters, Forecaster, NgramModel):
             for ridges, part in zip(np.split(out_of_sample, part_starts), parts, strict=True)
         ]
         predictors = np.concatenate(of_each_part)
-        self._fit_classes(predictors[:, :_TEXT_COLUMNS], _codes_of(parts))
+        inputs = slice(_TEXT_COLUMNS, _TEXT_COLUMNS + len(self.inputs_))
+        for column in predictors[:, inputs].T:
+            column[np.isnan(column)] = np.nanmean(column)  # so that a failed answer has no say in the slope
+        self._fit_classes(predictors[:, : inputs.stop], _codes_of(parts))
 
         predictors[:, MOVED] = 0  # it says nothing about the direction
         least_t = np.array([_LEAST_T_OF_RIDGES.get(n, _LEAST_T_OF_THE_REST) for n in range(predictors.shape[1])])
+        least_t[inputs] = _LEAST_T_OF_INPUTS
         weights = blend(predictors, returns, days, least_t, learnt=len((FORWARD, FEW_TERMS, DAY)))
-        self._fit_weights(weights, latest=of_each_part[-1])
+        self._fit_weights(weights, latest=predictors[-len(parts[-1]) :])
 
     def _predictors(self, corpus: Corpus) -> np.ndarray:
         ridges = self.features_.transform(corpus) @ self.coef_ + self.intercept_
@@ -154,6 +182,7 @@ class Stack(StackParameters, Forecaster, NgramModel):
                 ridges,
                 np.sign(figures),
                 np.tanh(figures / _FIGURE_SCALE),
+                *(model.raw_scores(corpus) for model in self.inputs_),
                 ridges[:, TONE] * in_hours,
                 self.columns_.transform(corpus),
             ]

@@ -17,4 +17,5 @@ KIND = Kind(
     preset={"covariates": NEWS_COVARIATES},
     refits_yearly=True,
     fits_in_threads=True,
+    takes_inputs=True,
 )

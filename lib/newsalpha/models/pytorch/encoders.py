@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import torch
@@ -29,14 +30,19 @@ def load_encoder(
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"encoder: cannot load '{name}', as a folder or from Hugging Face: {cause}") from None
-    positions = getattr(model.config, "max_position_embeddings", max_tokens)
+    return model, truncating_tokenizer(wrapper, model.config, max_tokens)
+
+
+def truncating_tokenizer(wrapper: Any, config: transformers.PreTrainedConfig, max_tokens: int) -> Tokenizer:
+    """Take the fast tokenizer out of transformers' wrapper, and let it cut texts to what the encoder can read."""
+    positions = getattr(config, "max_position_embeddings", max_tokens)
     tokenizer = Tokenizer.from_str(wrapper.backend_tokenizer.to_str())
     markers = tokenizer.num_special_tokens_to_add(is_pair=False)
     if max_tokens <= markers:
         raise InputError(f"max_tokens: {max_tokens} leaves no room for text beside the encoder's {markers} own tokens.")
     tokenizer.no_padding()
     tokenizer.enable_truncation(min(max_tokens, wrapper.model_max_length, positions))
-    return model, tokenizer
+    return tokenizer
 
 
 def _load_weights(name: str, classes: int | None) -> transformers.PreTrainedModel:

@@ -54,6 +54,14 @@ class ModelFit(msgspec.Struct, frozen=True, kw_only=True):
     has_word_vectors: bool = False
     pretrained: list[PretrainedSource]
     search: list[Trial]  # the best first
+    has_twin: bool = False  # whether its test rows have a `twin_score`
+    is_masked: bool = False  # whether its own score is the masked one, so that the twin is the named one
+    unanswered: int = 0  # validation and test documents that a language model failed to answer; they have no prediction
+
+    @property
+    def knows_until(self) -> date | None:
+        """The last day that the model may know of from elsewhere: today if that is unknown, and None if it has none."""
+        return max((source.knowledge_cutoff or date.today() for source in self.pretrained), default=None)
 
 
 class FoldFacts(msgspec.Struct, frozen=True, kw_only=True):

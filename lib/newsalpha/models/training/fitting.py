@@ -13,7 +13,7 @@ from newsalpha.models.building import make_model
 from newsalpha.models.corpus import Corpus
 from newsalpha.models.entries import grid_points
 from newsalpha.models.training import search, split
-from newsalpha.models.training.facts import Labeling, Trial
+from newsalpha.models.training.facts import Labeling, ModelFit, Trial
 from newsalpha.models.training.split import Fold, Timeline
 from newsalpha.settings import ModelSpec, Settings
 from newsalpha.storage.schemas.columns import CLASSES, Measure
@@ -26,6 +26,29 @@ class Fitted(NamedTuple):
     model: TextModel
     labeling: Labeling  # which it learnt from
     search: list[Trial]  # the best first; empty without a search
+
+    def facts(self, file: str, key: str | None, loss: float, counts_as_trial: bool) -> ModelFit:
+        """Describe the fit for later stages."""
+        model = self.model
+        rejected_by_search = max(len(self.search) - 1, 0)
+        vectors = getattr(model, "features_", model)  # a network with an embedding holds its word vectors itself
+        with_twins = [reading for reading in model.readings() if reading.has_twin]
+        return ModelFit(
+            file=file,
+            key=key,
+            validation_log_loss=loss,
+            trials=model.trials_ + rejected_by_search if counts_as_trial else 0,
+            labeling=self.labeling,
+            C=getattr(model, "C_", None),
+            epoch_losses=getattr(model, "losses_", []),
+            training_losses=getattr(model, "training_losses_", []),
+            losses_by_C=getattr(model, "losses_by_C_", []),
+            has_word_vectors=model.has_learnt_ and hasattr(vectors, "neighbours"),
+            pretrained=model.pretrained_on(),
+            search=self.search,
+            has_twin=bool(with_twins),
+            is_masked=bool(with_twins) and with_twins[0].is_masked,
+        )
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from newsalpha.engine.context import Context
 from newsalpha.engine.published import Published
 from newsalpha.errors import InputError
 from newsalpha.models.base import TextModel
+from newsalpha.models.entries import with_members
 from newsalpha.models.saving import dump_model, load_model
 from newsalpha.models.training.facts import ModelFit, TrainingFacts
 from newsalpha.models.training.outputs import OUTPUTS
@@ -47,8 +48,10 @@ class Memory:
             context.digest("sessions", "companies", without=["models", "shortcuts"]),
             "random_split" in context.settings.shortcuts,  # it moves a search's folds; the others show in the rows
             spec.model_dump(mode="json"),
-            spec in context.settings.models,  # a baseline's trials count only if the study lists it
-            [context.input_files[path] for member in (spec, *spec.of) for path in member.files()],
+            any(
+                spec.title == listed.title for listed in context.settings.models
+            ),  # a baseline's trials count only if the study lists it
+            [context.input_files[path] for _, member in with_members([spec]) for path in member.files()],
             [hashlib.blake2b(rows.tobytes()).hexdigest() for rows in (fold.train, fold.validation)],
             list(self.shards.values())[: last_shard + 1],
         )

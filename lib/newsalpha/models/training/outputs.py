@@ -15,7 +15,10 @@ SCORE = OUTPUTS.index("score")
 
 
 def outputs_of(model: TextModel, corpus: Corpus) -> np.ndarray:
-    """Return a column for each of OUTPUTS. A class that the model never saw has a probability of zero."""
+    """Return a column for each of OUTPUTS. A class that the model never saw has a probability of zero.
+
+    The score is NaN for a document that a language model failed to answer.
+    """
     probabilities, scores = model.proba_and_forecast(corpus)
     outputs = np.zeros((len(corpus), len(OUTPUTS)))
     outputs[:, np.searchsorted(CLASSES, model.classes_)] = probabilities
@@ -23,8 +26,13 @@ def outputs_of(model: TextModel, corpus: Corpus) -> np.ndarray:
     return outputs
 
 
-def predictions_table(documents: pa.Table, fold: Fold, title: str, is_selected: bool, outputs: np.ndarray) -> pa.Table:
-    """Put one model's outputs for a fold's predicted rows beside what the table copies from the documents."""
+def predictions_table(
+    documents: pa.Table, fold: Fold, title: str, is_selected: bool, outputs: np.ndarray, twin_scores: np.ndarray
+) -> pa.Table:
+    """Put one model's outputs for a fold's predicted rows beside what the table copies from the documents.
+
+    A document that a language model failed to answer gets no row.
+    """
     copied_names = [name for name in documents.column_names if name in SCHEMAS["predictions"].names]
     copied = documents.select(copied_names).take(fold.predicted)
     part_numbers = np.repeat([0, 1], [len(fold.validation), len(fold.test)])
@@ -35,6 +43,9 @@ def predictions_table(documents: pa.Table, fold: Fold, title: str, is_selected: 
         "headline": np.full(len(copied), is_selected),
         **dict(zip(OUTPUTS, outputs.T, strict=True)),
         "predicted": pa.array(CLASSES).take(outputs[:, PROBABILITIES].argmax(axis=1)),
+        "twin_score": pa.array(twin_scores, from_pandas=True),
         **{name: copied[name] for name in copied_names},
     }
-    return conform(pa.table(columns), "predictions")
+    table = conform(pa.table(columns), "predictions")
+    is_scored = ~np.isnan(outputs[:, SCORE])
+    return table if is_scored.all() else table.filter(is_scored)

@@ -1,9 +1,10 @@
 """Fitting every model on every fold, and selecting the one that is traded without a look at the test block."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -15,13 +16,16 @@ from newsalpha.core.threads import in_threads
 from newsalpha.models.base import TextModel
 from newsalpha.models.catalogue import BASELINES, completed
 from newsalpha.models.corpus import Corpus
+from newsalpha.models.entries import with_members
 from newsalpha.models.kind import built_in_kind
 from newsalpha.models.training import split
+from newsalpha.models.training.asking import Plan, Task, ask_ahead, plans_for
 from newsalpha.models.training.facts import FoldFacts, ModelFit, Period
-from newsalpha.models.training.fitting import Fitted, Fitter
+from newsalpha.models.training.fitting import Fitter
 from newsalpha.models.training.memory import Memory
 from newsalpha.models.training.outputs import OUTPUTS, SCORE, outputs_of, predictions_table
 from newsalpha.models.training.split import Fold, Timeline
+from newsalpha.models.vintages import at_vintage
 from newsalpha.settings import ModelSpec, Settings
 from newsalpha.storage.schemas.columns import CLASSES
 from newsalpha.storage.sessions import Sessions
@@ -35,13 +39,9 @@ class Training:
     folds: list[FoldFacts]
 
 
-class _Task(NamedTuple):
-    spec: ModelSpec
-    fold: Fold
-
-
 class _Outcome(NamedTuple):
     outputs: np.ndarray  # for the fold's predicted rows
+    twin_scores: np.ndarray  # for the same rows; NaN where there is none
     fit: ModelFit
 
 
@@ -72,9 +72,16 @@ class Protocol:
             outcomes = {spec.title: all_outcomes[spec.title, fold.number] for spec in specs}
             selected = self._select(fold, outcomes)
             for title, outcome in outcomes.items():
-                tables.append(predictions_table(self._corpus.table, fold, title, title == selected, outcome.outputs))
+                outputs, twin_scores, _ = outcome
+                tables.append(
+                    predictions_table(self._corpus.table, fold, title, title == selected, outputs, twin_scores)
+                )
             facts.append(self._fold_facts(fold, selected, outcomes))
         return Training(pa.concat_tables(tables), facts)
+
+    def plans(self) -> list[Plan]:
+        """List what a run without any memory would ask of pretrained models."""
+        return plans_for(self._tasks(list(self._settings.models), self._folds()), self._corpus)
 
     def _specs_with_baselines(self) -> list[ModelSpec]:
         listed = self._settings.models
@@ -84,43 +91,58 @@ class Protocol:
     def _folds(self) -> list[Fold]:
         settings = self._settings
         kinds = [built_in_kind(member.name) for spec in settings.models for member in (spec, *spec.of)]
-        refits_yearly = any(kind and kind.refits_yearly for kind in kinds)
+        has_vintages = any(spec.vintages for _, spec in with_members(settings.models))
+        refits_yearly = has_vintages or any(kind and kind.refits_yearly for kind in kinds)
         folds = split.make_folds(self._timeline, settings.split, refits_yearly)
         return [split.with_shortcuts(fold, self._codes, settings.shortcuts, settings.seed) for fold in folds]
 
+    def _tasks(self, specs: list[ModelSpec], folds: list[Fold]) -> list[Task]:
+        first_days = [self._timeline.day(fold.test_start) for fold in folds]
+        return [
+            Task(at_vintage(spec, day), fold) for fold, day in zip(folds, first_days, strict=True) for spec in specs
+        ]
+
     def _all_outcomes(self, specs: list[ModelSpec], folds: list[Fold]) -> dict[tuple[str, int], _Outcome]:
         """Return the outcomes by the model's title and the fold's number."""
+        tasks = self._tasks(specs, folds)
+        if answers := self._corpus.answers:
+            ask_ahead(plans_for(filter(self._needs_a_fit, tasks), self._corpus), answers)
         # The last folds have the most rows, and threads finish soonest if they start with those.
-        side_by_side = [_Task(spec, fold) for spec in specs if _fits_in_threads(spec) for fold in reversed(folds)]
-        one_by_one = [_Task(spec, fold) for fold in folds for spec in specs if not _fits_in_threads(spec)]
+        side_by_side = [task for task in reversed(tasks) if _fits_in_threads(task.spec)]
+        one_by_one = [task for task in tasks if not _fits_in_threads(task.spec)]
         with threadpool_limits(1):
             outcomes = list(in_threads(self._outcome, side_by_side))
         outcomes += map(self._outcome, one_by_one)
         keys = [(task.spec.title, task.fold.number) for task in side_by_side + one_by_one]
         return dict(zip(keys, outcomes, strict=True))
 
-    def _outcome(self, task: _Task) -> _Outcome:
+    def _needs_a_fit(self, task: Task) -> bool:
+        memory = self._memory
+        return memory is None or not memory.same_fit(task.spec.title, task.fold, memory.key(task.spec, task.fold))
+
+    def _outcome(self, task: Task) -> _Outcome:
         if self._memory is None:
             return self._fit(task, key=None)
         key = self._memory.key(task.spec, task.fold)
         return self._recall(task, key, self._memory) or self._fit(task, key)
 
-    def _recall(self, task: _Task, key: str, memory: Memory) -> _Outcome | None:
+    def _recall(self, task: Task, key: str, memory: Memory) -> _Outcome | None:
         """Reuse the last run's fit and its predictions, and predict only what is new. None if that cannot be done."""
         spec, fold = task
         fit = memory.same_fit(spec.title, fold, key)
         if fit is None:
             return None
         outputs = memory.outputs(spec.title, fold, self._corpus.table["document_id"])
-        if np.isnan(outputs).any():
+        model = None
+        if np.isnan(outputs).any() or fit.has_twin:
             model = memory.load(fit)
             if model is None:
                 return None
             self._predict_missing(outputs, fold, model)
         memory.keep(fit.file)
-        return _Outcome(outputs, fit)
+        return self._completed(outputs, fold, fit, model)
 
-    def _fit(self, task: _Task, key: str | None) -> _Outcome:
+    def _fit(self, task: Task, key: str | None) -> _Outcome:
         spec, fold = task
         fitted = self._fitter.fit(spec, fold)
         file = f"models/{spec.title}-fold{fold.number}.safetensors"
@@ -128,9 +150,19 @@ class Protocol:
             self._memory.save(file, fitted.model)
         outputs = np.full((len(fold.predicted), len(OUTPUTS)), np.nan)
         self._predict_missing(outputs, fold, fitted.model)
-        loss = log_loss(outputs[: len(fold.validation)], self._codes[fold.validation])
-        is_listed = spec in self._settings.models
-        return _Outcome(outputs, _fit_facts(fitted, file=file, key=key, loss=loss, counts_as_trial=is_listed))
+        scored = np.flatnonzero(~np.isnan(outputs[: len(fold.validation), SCORE]))
+        loss = log_loss(outputs[scored], self._codes[fold.validation[scored]]) if len(scored) else np.nan
+        is_listed = any(spec.title == listed.title for listed in self._settings.models)
+        fit = fitted.facts(file=file, key=key, loss=loss, counts_as_trial=is_listed)
+        return self._completed(outputs, fold, fit, fitted.model)
+
+    def _completed(self, outputs: np.ndarray, fold: Fold, fit: ModelFit, model: TextModel | None) -> _Outcome:
+        """Score the test rows' twins, and count the documents that have no score."""
+        twin_scores = np.full(len(outputs), np.nan)
+        if fit.has_twin and model:
+            twin_scores[len(fold.validation) :] = model.forecast(replace(self._corpus.take(fold.test), is_twin=True))
+        unanswered = int(np.isnan(outputs[:, SCORE]).sum())
+        return _Outcome(outputs, twin_scores, msgspec.structs.replace(fit, unanswered=unanswered))
 
     def _predict_missing(self, outputs: np.ndarray, fold: Fold, model: TextModel) -> None:
         """Fill in the months that have a NaN, one at a time, so that later months cannot change a row's last bit."""
@@ -192,23 +224,3 @@ def _loss_for_ranking(fit: ModelFit) -> float:
     """A model whose loss is not a number comes last."""
     loss = fit.validation_log_loss
     return np.inf if loss is None or np.isnan(loss) else loss
-
-
-def _fit_facts(fitted: Fitted, file: str, key: str | None, loss: float, counts_as_trial: bool) -> ModelFit:
-    model = fitted.model
-    rejected_by_search = max(len(fitted.search) - 1, 0)
-    vectors = getattr(model, "features_", model)  # a network with an embedding holds its word vectors itself
-    return ModelFit(
-        file=file,
-        key=key,
-        validation_log_loss=loss,
-        trials=model.trials_ + rejected_by_search if counts_as_trial else 0,
-        labeling=fitted.labeling,
-        C=getattr(model, "C_", None),
-        epoch_losses=getattr(model, "losses_", []),
-        training_losses=getattr(model, "training_losses_", []),
-        losses_by_C=getattr(model, "losses_by_C_", []),
-        has_word_vectors=model.has_learnt_ and hasattr(vectors, "neighbours"),
-        pretrained=model.pretrained_on(),
-        search=fitted.search,
-    )

@@ -38,9 +38,9 @@ class _Tally:
     loss: float = 0.0
 
     def add(self, scores: np.ndarray, training_codes: np.ndarray, test_codes: np.ndarray) -> None:
-        """Add one fold. A test row of a class that training never saw counts as a miss."""
+        """Add one fold. A test row of a class that training never saw, or without a score, counts as a miss."""
         classes, counts = np.unique(training_codes[training_codes >= 0], return_counts=True)
-        is_known = np.isin(test_codes, classes)
+        is_known = np.isin(test_codes, classes) & ~np.isnan(scores).any(axis=1)
         if not is_known.any():
             return
         truth = np.searchsorted(classes, test_codes[is_known])

@@ -18,5 +18,6 @@ TABLES = {
         predicted=TEXT,
         label=TEXT,
         forward_return=REAL,
+        twin_score=REAL,  # of a test row, with the company masked, or named if the model masks it
     ),
 }

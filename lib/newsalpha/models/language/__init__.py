@@ -1,0 +1,1 @@
+"""Asking models that were trained elsewhere about texts, and keeping their answers."""
