@@ -67,6 +67,8 @@ def test_an_estimator_has_the_parameters_and_defaults_that_its_kind_declares(nam
     declared = vars(kind.parameters())
     if kind.takes_members:
         declared["members"] = ()
+    if kind.takes_inputs:
+        declared["inputs"] = ()
     assert kind.estimator_class()().get_params(deep=False) == declared
 
 

@@ -1,4 +1,4 @@
-"""A prompt put to a server that speaks OpenAI's chat completions API. This is the only code that sends news anywhere."""
+"""A prompt put to a server that speaks OpenAI's chat completions API. No other code sends news anywhere."""
 
 import ipaddress
 import os

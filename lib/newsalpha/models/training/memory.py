@@ -44,13 +44,12 @@ class Memory:
         """Hash all that goes into a fit. While this stays the same, the model need not be fitted again."""
         context = self._context
         last_shard = self._shard_of(max(fold.train[-1], fold.validation[-1]))
+        is_listed = any(spec.title == listed.title for listed in context.settings.models)
         return digest_of(
             context.digest("sessions", "companies", without=["models", "shortcuts"]),
             "random_split" in context.settings.shortcuts,  # it moves a search's folds; the others show in the rows
             spec.model_dump(mode="json"),
-            any(
-                spec.title == listed.title for listed in context.settings.models
-            ),  # a baseline's trials count only if the study lists it
+            is_listed,  # a baseline's trials count only if the study lists it
             [context.input_files[path] for _, member in with_members([spec]) for path in member.files()],
             [hashlib.blake2b(rows.tobytes()).hexdigest() for rows in (fold.train, fold.validation)],
             list(self.shards.values())[: last_shard + 1],
