@@ -44,6 +44,18 @@ def batch_rows(file: pq.ParquetFile) -> int:
     return int(np.clip(rows, _LEAST_BATCH_ROWS, _MOST_BATCH_ROWS))
 
 
+def titles_of_no_text(file: pq.ParquetFile) -> set[str]:
+    """Name the columns whose values cannot be written as a word, such as vectors and raw bytes."""
+    return {column.name for column in file.schema_arrow if not _is_like_text(column.type)}
+
+
+def _is_like_text(kind: pa.DataType) -> bool:
+    if pa.types.is_dictionary(kind):
+        return _is_like_text(kind.value_type)
+    is_text = kind in (pa.string(), pa.large_string(), pa.string_view())
+    return is_text or pa.types.is_primitive(kind) or pa.types.is_decimal(kind)
+
+
 def typed_or_text(values: pa.Array, column: str | None) -> pa.Array:
     """Keep the type of values that are what our column of this name holds, and write any others as text."""
     kind = values.type

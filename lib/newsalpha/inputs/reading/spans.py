@@ -67,7 +67,7 @@ class SpanReader:
         batches = chain(islice(whole, 1), records.read_lines(reader.source, reader.path, lines))
         opening = None
         for cells in cells_of(batches, reader.source, reader.path, reader.columns):
-            titles = cells.titles
+            titles = (cells.titles, list(cells.others))
             opening = opening or titles
             if cells.unit != "line" or titles != opening:
                 raise MustBeReadWhole

@@ -142,11 +142,11 @@ class TableReader:
     def read_parquet(self, groups: range | None = None) -> Iterator[Cells]:
         """Stream these row groups, or all."""
         with parquet.opened(self.path) as file:
-            header = self._header_among([file.schema_arrow.names])
+            header = self._header_among([file.schema_arrow.names]).without_others(parquet.titles_of_no_text(file))
             titles = header.titles_to_read
             first_row = 1 + sum(file.metadata.row_group(group).num_rows for group in range(groups[0] if groups else 0))
             for batch in file.iter_batches(parquet.batch_rows(file), row_groups=groups, columns=list(set(titles))):
-                # The columns that `where` tests come last, and have no name of ours.
+                # The columns that `where` tests and the others come last, and have no name of ours.
                 named = zip_longest(titles, header.found)
                 arrays = [parquet.typed_or_text(batch[title], ours) for title, ours in named]
                 yield header.cells(Block(arrays, first_row + np.arange(len(batch)), broken=[]), unit="row")
