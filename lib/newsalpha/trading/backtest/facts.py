@@ -17,9 +17,11 @@ class BacktestFigures(msgspec.Struct, frozen=True, kw_only=True):
     # The mean rates that were paid. A whole number stays one, so that it is shown as it was stored.
     cost_bps: int | float
     borrow_bps: int | float
+    least_cost_bps: float = 0.0
     impact_bps: float = 0.0  # the part of `cost_bps` that the trades' size adds
     share_without_spread: float = 0.0  # of the amount traded; it paid only the least cost
     has_spreads: bool = False  # whether the cost followed the stock
+    price_levels_are_assumed: bool = False  # `min_price` read closes that may be adjusted for splits
     signals_not_borrowable: int = 0
     borrow_rows_without_company: int = 0
     rebalance: dict[str, float] = msgspec.field(default_factory=dict)  # each rate that was chosen, by its first day

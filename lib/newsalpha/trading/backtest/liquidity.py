@@ -1,7 +1,7 @@
 """What was known of a stock's price, trading, size and sector before a session."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,7 @@ from newsalpha.core.kernels import kernel
 from newsalpha.core.statistics.ratios import SESSIONS_A_YEAR
 from newsalpha.engine.tables import Tables
 from newsalpha.errors import InputError
+from newsalpha.inputs.market.facts import MarketFacts
 from newsalpha.inputs.market.identifiers import as_listed
 from newsalpha.inputs.market.panel import Panel
 from newsalpha.settings import Backtest
@@ -67,10 +68,26 @@ class Liquidity:
             return np.ones(len(numbers), bool)
         if rule.min_traded_value and not has_volume(self.tables):
             raise InputError("backtest.min_traded_value needs a column 'volume' in the prices.")
+        if rule.min_price and self.price_levels == "adjusted":
+            raise InputError(
+                "backtest.min_price needs prices as they were traded, and these are adjusted, so their level knows "
+                "later splits. Add the unadjusted close to the prices, or the splits as `actions`, or use "
+                "backtest.min_traded_value, which no split changes."
+            )
         recent = self.before(companies, numbers)
         has_the_price = np.nan_to_num(recent.last_prices) >= rule.min_price
         has_the_trading = np.nan_to_num(recent.median_traded_values) >= rule.min_traded_value
         return np.asarray(has_the_price & has_the_trading)
+
+    @cached_property
+    def price_levels(self) -> Literal["as_traded", "adjusted", "assumed"]:
+        """Whether the closes that `min_price` reads are known to be free of later splits, or known not to be."""
+        facts = self.tables.facts_of("prices", MarketFacts)
+        if facts.actions:  # the market stage has undone the splits among them
+            return "as_traded"
+        traded_closes = self.tables.read("prices", ["traded_close"])["traded_close"]
+        has_only_adjusted_closes = traded_closes.null_count == len(traded_closes)
+        return "adjusted" if has_only_adjusted_closes else "assumed"
 
     @cached_property
     def _companies(self) -> pa.Table:
