@@ -241,7 +241,8 @@ _STAGES = (
         settings=("backtest", "labels", "documents", "entry", "seed"),
         reads=(*_SCORES, *_MARKET, "membership", "documents", "topics", "price_faults"),
         writes=("event_study",),
-        version=2,
+        version=3,
+        reads_facts=True,
         implied=True,
     ),
     Stage(
@@ -291,7 +292,7 @@ _STAGES = (
         ),
         writes=(),
         files=("summary.json", "report.html"),
-        version=3,
+        version=4,
         reads_facts=True,
     ),
 )

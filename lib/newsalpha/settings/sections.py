@@ -122,7 +122,7 @@ class Settings(Section):
         if given.get("intraday") is not None and isinstance(documents, dict):
             given = given | {"documents": {"unit": "first"} | documents}
         backtest = given.get("backtest") or {}
-        if given.get("signals") and isinstance(backtest, dict):
+        if given.get("signals") and not given.get("news") and isinstance(backtest, dict):
             # A user's signals are traded as they are: not centred, and all of them unless a threshold is given.
             backtest = {"centre": False} | backtest
             if not (backtest.get("share") or backtest.get("min_confidence")):
@@ -132,13 +132,11 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _keys_fit_together(self) -> Self:
-        if self.news and self.signals:
-            raise ValueError("give `news` or `signals`, not both")
         if not self.news and not self.signals:
             raise ValueError("news: this key is required (or `signals`).")
         training_keys = {"novelty", "annotator", "models", "split"} & self.model_fields_set
-        if self.signals and training_keys:
-            raise ValueError(f"'{min(training_keys)}' has no meaning with `signals`, since nothing is trained")
+        if not self.news and training_keys:
+            raise ValueError(f"'{min(training_keys)}' has no meaning with `signals` alone, since nothing is trained")
         if self.intraday and not self.ticks:
             raise ValueError("intraday needs ticks or bars as `ticks`")
         if self.intraday and self.news and self.documents.unit != "first":
@@ -163,7 +161,7 @@ class Settings(Section):
 
     def cannot_score(self) -> str | None:
         """Say why this study cannot score each day's news, or return None if it can."""
-        if self.signals:
+        if not self.news:
             return "This study has `signals` and no model, so there is nothing to score with."
         if self.annotator:
             return (

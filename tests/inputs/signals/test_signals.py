@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from newsalpha import InputError, Study
-from tests.helpers import day, inputs_copy, newsalpha, rows, signal_study, small_study, study_file
+from tests.helpers import day, inputs_copy, newsalpha, rows, signal_study, study_file
 
 
 def test_a_signal_is_traded_at_the_first_cut_off_after_it(tmp_path):
@@ -47,11 +47,6 @@ def test_every_row_is_counted(tmp_path):
 def test_a_bad_row_is_named(tmp_path, row, message):
     with pytest.raises(InputError, match=message):
         signal_study(tmp_path, [row]).run()
-
-
-def test_news_and_signals_exclude_each_other(tmp_path):
-    with pytest.raises(InputError, match="not both"):
-        small_study(tmp_path, signals="signals.csv")
 
 
 def test_the_bar_of_a_share_comes_from_earlier_months(tmp_path):

@@ -67,7 +67,7 @@ def _too_good(study: Runner) -> Iterator[Finding]:
         is_too_good = abs(correlation) > max(TOO_GOOD, reach_of_luck)
     else:
         is_too_good = evidence.finding == "too_good"
-    check = "Too good a signal" if study.has("signals") else "Too good a score"
+    check = "Too good a score" if study.has("predictions") else "Too good a signal"
     detail = f"its rank correlation with the forward return is {correlation:+.2f}"
     if is_too_good:
         yield Finding(check, "failed", f"{detail}: it seems to know that return.")

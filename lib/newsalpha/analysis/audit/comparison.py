@@ -23,12 +23,12 @@ class Cut(NamedTuple):
 
 
 def statements_of(study: Runner) -> Statements:
-    """Collect the study's signals, or its documents and predictions, and then its positions and fills."""
+    """Collect the study's signals, documents, predictions, positions and fills, as far as it has them."""
     statements = {}
     if study.has("signals"):
         signals = study.read("signals").to_pandas(date_as_object=False)
         statements["signal"] = _keyed(signals, keys=["company", "signal_id"], values=["score"])
-    else:
+    if study.has("predictions"):
         statements["document"] = _keyed(_documents(study), keys=["document_id"], values=["text", "known_at"])
         predictions = selected_predictions(study).query("part == 'test'")
         statements["prediction"] = _keyed(predictions, keys=["document_id"], values=["model", "score"])

@@ -88,7 +88,7 @@ class _LateNews(NamedTuple):
 
 
 def _count_late_news(study: Runner, sessions: Sessions, cutoffs: np.ndarray) -> _LateNews:
-    table, key = ("signals", "signal_id") if study.has("signals") else ("stories", "story_id")
+    table, key = ("stories", "story_id") if study.has("stories") else ("signals", "signal_id")
     day_ends = sessions.day_ends()
     late = _LateNews(evening_items=Counter(), later_versions=Counter())
     for piece in study.source(table).files(table):

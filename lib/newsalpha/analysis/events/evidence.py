@@ -36,7 +36,7 @@ def weigh_evidence(
     found with them is recorded.
     """
     is_doubtful = meets_doubtful_move(around, horizon)
-    tests = partial(_Tests, events, validation=validation, around=around, horizon=horizon)
+    tests = partial(ScoreTests, events, validation=validation, around=around, horizon=horizon)
     evidence = _weigh(tests(is_left_out=is_doubtful), seed)
     if not is_doubtful.any():
         return evidence
@@ -45,7 +45,7 @@ def weigh_evidence(
     return msgspec.structs.replace(evidence, doubtful=doubtful)
 
 
-def _weigh(tests: "_Tests", seed: int) -> Evidence:
+def _weigh(tests: "ScoreTests", seed: int) -> Evidence:
     horizon = tests.horizon
     alone = tests.alone()
     beside = tests.beside()
@@ -84,7 +84,7 @@ def _weigh(tests: "_Tests", seed: int) -> Evidence:
     )
 
 
-class _Tests:
+class ScoreTests:
     """Regressions of returns on the score, both in standard deviations."""
 
     def __init__(
@@ -132,9 +132,10 @@ class _Tests:
         """
         return self._effect(self._scores, clipped(self._returns, FAULT), horizon=self.horizon)
 
-    def beside(self) -> Effect | None:
-        """Test the score beside all controls."""
-        return self._controlled(self._scores, self._all_controls, chance=CHANCE_BESIDE)
+    def beside(self, *more_controls: np.ndarray) -> Effect | None:
+        """Test the score beside all controls, and these."""
+        controls = np.column_stack([self._all_controls, *more_controls]) if more_controls else self._all_controls
+        return self._controlled(self._scores, controls, chance=CHANCE_BESIDE)
 
     def explanation_of(self, alone: Effect) -> Finding:
         """Name the controls that leave the least of an effect."""

@@ -1,8 +1,11 @@
 """What the events stage records in its manifest: above all, the evidence that the verdict rests on."""
 
+from datetime import date
 from typing import Literal, TypedDict
 
 import msgspec
+
+from newsalpha.core.statistics.estimates import Estimate
 
 Finding = Literal["too_short", "too_good", "predicts", "opposite", "prices", "company", "nothing"]
 DeathsOutcome = Literal["enough", "unclear", "too_few"]
@@ -80,9 +83,45 @@ class DecayDay(msgspec.Struct, frozen=True):
     high: float | None
 
 
+class AfterCutoff(msgspec.Struct, frozen=True):
+    """The verdict's tests on the time after the last session that the model may know the outcome of."""
+
+    last_exposed: date
+    evidence: Evidence | None  # None if the test period ends with that session
+
+
+class Addition(msgspec.Struct, frozen=True):
+    """One of two rival scores on its own events. Both effects are beside prices, the sector and the company."""
+
+    events: int = 0
+    ic: Estimate = Estimate()
+    without: Effect | None = None  # without the other score
+    beside: Effect | None = None  # with the other among the controls
+
+
+class HeadToHead(msgspec.Struct, frozen=True):
+    """The rank correlations with the forward return, on the events that both scores have."""
+
+    events: int = 0
+    model_ic: Estimate = Estimate()
+    signal_ic: Estimate = Estimate()
+    lead: Estimate = Estimate()  # the model's less the signal's
+    agreement: float | None = None  # the rank correlation of the two scores
+
+
+class Rivalry(msgspec.Struct, frozen=True):
+    """The model beside the user's signal, in a study that has both."""
+
+    model: Addition
+    signal: Addition
+    shared: HeadToHead
+
+
 class EventsFacts(msgspec.Struct, frozen=True):
     events: int
     without_history: int  # events with too few earlier returns for the market model
     decay: list[DecayDay]
     evidence: Evidence = msgspec.field(name="added_value")
     deaths: Deaths
+    after_cutoff: AfterCutoff | None = None  # only where the model may know some of the test period
+    rivalry: Rivalry | None = None

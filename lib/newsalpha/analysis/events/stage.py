@@ -1,6 +1,7 @@
 """The events stage. An event is a company's session with a score, and day 0 is that session."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +12,25 @@ from newsalpha.analysis.events.abnormal_returns import EventStudy, Span
 from newsalpha.analysis.events.controls import Surroundings
 from newsalpha.analysis.events.decay import HORIZON, decay
 from newsalpha.analysis.events.evidence import weigh_evidence
-from newsalpha.analysis.events.facts import EventsFacts
+from newsalpha.analysis.events.exposure import last_exposed_session
+from newsalpha.analysis.events.facts import AfterCutoff, EventsFacts, Rivalry
 from newsalpha.analysis.events.groups import event_groups, events_of
+from newsalpha.analysis.events.rival import weigh_rivalry
 from newsalpha.analysis.events.survivors import deaths_in
 from newsalpha.engine.context import Context
 from newsalpha.inputs.market.entry import entry_prices
 from newsalpha.inputs.market.identifiers import as_listed
 from newsalpha.inputs.market.panel import by_session, session_returns
+from newsalpha.models.training.facts import TrainingFacts
 from newsalpha.storage.parts import digest_of
-from newsalpha.trading.backtest.scores import by_company, days_of, known_at_of, read_scores, selected_predictions
+from newsalpha.trading.backtest.scores import (
+    Scores,
+    by_company,
+    days_of,
+    known_at_of,
+    read_scores,
+    selected_predictions,
+)
 
 ESTIMATION_SESSIONS = 240
 LEAST_RETURNS = 120  # in those sessions
@@ -34,7 +45,7 @@ def run(context: Context) -> None:
     # Most keys under `backtest`, such as the costs, bear on nothing here, so a change in them keeps the last result.
     rule = context.settings.backtest
     used_of_rule = (rule.share, rule.min_confidence, rule.centre, horizon)
-    digest = digest_of(context.digest(*context.stage.reads, without=["backtest"]), used_of_rule)
+    digest = digest_of(context.digest(*context.stage.reads, without=["backtest"]), used_of_rule, _knowledge(context))
     left_to_do = context.keep_current({_WHOLE_TABLE: digest})
     if left_to_do:
         tests, facts = _study(context, horizon)
@@ -46,17 +57,19 @@ def run(context: Context) -> None:
         context.write_facts(context.previous.facts(EventsFacts))
 
 
+def _knowledge(context: Context) -> list[str]:
+    """List up to when each fold's model may know the world. That can change while its predictions do not."""
+    if not context.has("predictions"):
+        return []
+    return [str(fold.selected_fit.knows_until) for fold in context.facts_of("predictions", TrainingFacts).folds]
+
+
 def _study(context: Context, horizon: int) -> tuple[pa.Table, EventsFacts]:
     """Run the event study and the verdict's tests."""
     settings = context.settings
     items = read_scores(context, each_item=True).rows
     events = _events(context, items)
-    around = Surroundings(
-        tables=context,
-        entry=settings.entry,
-        companies=pa.array(events.company, pa.string()),
-        numbers=context.sessions().number_of(days_of(events)),
-    )
+    around = _surroundings(context, events)
 
     groups = event_groups(context, settings.backtest, items)
     is_member = np.array(list(groups.values()))
@@ -79,8 +92,53 @@ def _study(context: Context, horizon: int) -> tuple[pa.Table, EventsFacts]:
         decay=decay(events, np.concatenate(later_returns), settings.seed),
         evidence=weigh_evidence(events, validation=validation, around=around, horizon=horizon, seed=settings.seed),
         deaths=deaths_in(context),
+        after_cutoff=_after_cutoff(context, events, validation, horizon),
+        rivalry=_rivalry(context, events, validation, horizon),
     )
     return pa.Table.from_pandas(study.results(), preserve_index=False), facts
+
+
+def _surroundings(context: Context, events: pd.DataFrame) -> Surroundings:
+    return Surroundings(
+        tables=context,
+        entry=context.settings.entry,
+        companies=pa.array(events.company, pa.string()),
+        numbers=context.sessions().number_of(days_of(events)),
+    )
+
+
+def _after_cutoff(context: Context, events: pd.DataFrame, validation: pd.DataFrame, horizon: int) -> AfterCutoff | None:
+    """Weigh the evidence again without the time that a pretrained model may know, if there is such a time."""
+    if not context.has("predictions"):
+        return None
+    last_exposed = last_exposed_session(events, context.facts_of("predictions", TrainingFacts).folds)
+    if last_exposed is None:
+        return None
+    is_later = events.session > pd.Timestamp(last_exposed)
+    if not is_later.any():
+        return AfterCutoff(last_exposed, evidence=None)
+    later = events[is_later].reset_index(drop=True)
+    earlier = pd.concat([validation, events[~is_later]])
+    around = _surroundings(context, later)
+    evidence = weigh_evidence(later, validation=earlier, around=around, horizon=horizon, seed=context.settings.seed)
+    return AfterCutoff(last_exposed, evidence)
+
+
+def _rivalry(context: Context, events: pd.DataFrame, validation: pd.DataFrame, horizon: int) -> Rivalry | None:
+    """Set the model beside the user's signals of the same sessions, if the study has both."""
+    if not (context.has("predictions") and context.has("signals")):
+        return None
+    signals = Scores.of_signals(context.read("signals").to_pandas(date_as_object=False)).rows
+    signals = signals[signals.session.between(events.session.min(), events.session.max())].reset_index(drop=True)
+    signals = signals.assign(fold=0, tone=signals.score, sector=_sectors(context, signals))
+    surround = partial(_surroundings, context)
+    seed = context.settings.seed
+    return weigh_rivalry(events, signals, validation=validation, surround=surround, horizon=horizon, seed=seed)
+
+
+def _sectors(context: Context, events: pd.DataFrame) -> pd.Series:
+    listings = as_listed(pa.array(events.company, pa.string()), days_of(events), context.read("companies"))
+    return listings["sector"].to_pandas()
 
 
 def _events(context: Context, items: pd.DataFrame) -> pd.DataFrame:
@@ -98,8 +156,7 @@ def _events(context: Context, items: pd.DataFrame) -> pd.DataFrame:
     open_cutoffs = sessions.cutoffs(context.settings.documents.cutoff_minutes, "open")
     is_before_open = last_known_at < open_cutoffs[sessions.number_of(days)]
 
-    listings = as_listed(pa.array(events.company, pa.string()), days, context.read("companies"))
-    return events.assign(sector=listings["sector"].to_pandas(), is_before_open=is_before_open)
+    return events.assign(sector=_sectors(context, events), is_before_open=is_before_open)
 
 
 def _validation_scores(context: Context, events: pd.DataFrame) -> pd.DataFrame:

@@ -14,13 +14,19 @@ from newsalpha.core.statistics.estimates import LEVEL
 from newsalpha.models.catalogue import BASELINES
 from newsalpha.models.training.facts import FoldFacts
 
+SIGNALS = "signals"  # the title of the user's own scores
+
 
 class Standing(Record, frozen=True):
-    """One model's figures. Those of the test period are None while none of its documents has a label."""
+    """One model's figures. Those of the test period are None while none of its documents has a label.
+
+    The user's signal predicts no class, so it has only its forward IC.
+    """
 
     model: str
+    documents: int  # of the test period, with a label and a score
     validation_log_loss: float | None  # the mean over the folds
-    validation_macro_f1: float
+    validation_macro_f1: float | None
     accuracy: float | None
     macro_f1: float | None
     accuracy_over_majority: float | None = msgspec.field(name="leverage")
@@ -36,14 +42,18 @@ class Leaderboard(Record, frozen=True):
     models: list[Standing]
 
 
-def leaderboard(predictions: pd.DataFrame, folds: Sequence[FoldFacts], seed: int) -> Leaderboard:
-    """Rank the models by validation loss, by which one is selected too. The baselines come last."""
+def leaderboard(
+    predictions: pd.DataFrame, signals: pd.DataFrame | None, folds: Sequence[FoldFacts], seed: int
+) -> Leaderboard:
+    """Rank the models by validation loss, by which one is selected too. The user's signal follows, then baselines."""
     labelled = predictions[predictions.label.notna()]
     by_model = {str(title): rows for title, rows in labelled.groupby("model")}
-    contenders = len(by_model.keys() - set(BASELINES))
+    contenders = len(by_model.keys() - set(BASELINES)) + (signals is not None)
     level = 1 - (1 - LEVEL) / max(1, contenders)
-    by_company = by_model["company"].query("part == 'test'").predicted
+    by_company = by_model["company"].query("part == 'test'")
     standings = [_standing(title, rows, by_company, folds, seed, level) for title, rows in by_model.items()]
+    if signals is not None:
+        standings.append(_standing_of_signals(signals, by_company, seed, level))
     return Leaderboard(level=level, models=sorted(standings, key=_rank))
 
 
@@ -53,16 +63,19 @@ def _rank(standing: Standing) -> tuple[bool, float]:
 
 
 def _standing(
-    title: str, rows: pd.DataFrame, by_company: pd.Series, folds: Sequence[FoldFacts], seed: int, level: float
+    title: str, rows: pd.DataFrame, by_company: pd.DataFrame, folds: Sequence[FoldFacts], seed: int, level: float
 ) -> Standing:
     validation = rows[rows.part == "validation"]
     test = rows[rows.part == "test"]
     scores = None if test.empty else score_predictions(test.label, test.predicted)
     over_majority = accuracy_lead(test, majority_classes(test, folds), seed, level)
-    over_company = accuracy_lead(test, by_company, seed, level)
+    if len(test) < len(by_company):  # a prompted model has no row for a document that it left unanswered
+        by_company = by_company[by_company.document_id.isin(test.document_id)]
+    over_company = accuracy_lead(test, by_company.predicted, seed, level)
     correlation = forward_correlation(test, seed, level)
     return Standing(
         model=title,
+        documents=len(test),
         validation_log_loss=_mean_validation_loss(title, folds),
         validation_macro_f1=score_predictions(validation.label, validation.predicted).macro_f1,
         accuracy=scores.accuracy if scores else None,
@@ -73,6 +86,27 @@ def _standing(
         forward_ic_interval=Interval.of(correlation),
         over_company=over_company.value,
         over_company_interval=Interval.of(over_company),
+    )
+
+
+def _standing_of_signals(signals: pd.DataFrame, test: pd.DataFrame, seed: int, level: float) -> Standing:
+    """Judge the signal on those documents of the test period whose company and session it scores."""
+    scores = signals.groupby(["session", "company"], as_index=False).score.mean()
+    rows = test.drop(columns="score").merge(scores, how="inner", on=["session", "company"])
+    correlation = forward_correlation(rows, seed, level)
+    return Standing(
+        model=SIGNALS,
+        documents=len(rows),
+        validation_log_loss=None,
+        validation_macro_f1=None,
+        accuracy=None,
+        macro_f1=None,
+        accuracy_over_majority=None,
+        accuracy_over_majority_interval=None,
+        forward_ic=correlation.value,
+        forward_ic_interval=Interval.of(correlation),
+        over_company=None,
+        over_company_interval=Interval(),
     )
 
 

@@ -4,6 +4,7 @@ import pandas as pd
 
 from newsalpha.analysis.describe.facts import DescribeFacts
 from newsalpha.analysis.report.corpus import CorpusFigures, WordFigures, corpus_figures, word_figures
+from newsalpha.analysis.report.hindsight import Hindsight, hindsight
 from newsalpha.analysis.report.leaderboard import Leaderboard, leaderboard
 from newsalpha.analysis.report.lookup import read_frame
 from newsalpha.analysis.report.plain import Record
@@ -60,18 +61,21 @@ class NewsSummary(Record, frozen=True):
     words: WordFigures
     labelings: LabelsFacts
     leaderboard: Leaderboard
+    hindsight: list[Hindsight]
     folds: list[FoldFacts]
     trials: int  # the model settings that were tried, summed over the folds
 
 
 def summarise_news(context: Context, predictions: pd.DataFrame) -> NewsSummary:
     folds = context.facts_of("predictions", TrainingFacts).folds
+    signals = read_frame(context, "signals") if context.has("signals") else None
     return NewsSummary(
         documents=_document_counts(context),
         corpus=corpus_figures(read_frame(context, "corpus"), read_frame(context, "membership")),
         words=word_figures(read_frame(context, "words"), context.facts_of("words", DescribeFacts)),
         labelings=context.facts_of("labels", LabelsFacts),
-        leaderboard=leaderboard(predictions, folds, context.settings.seed),
+        leaderboard=leaderboard(predictions, signals, folds, context.settings.seed),
+        hindsight=list(hindsight(predictions, folds, context.settings.seed)),
         folds=folds,
         trials=sum(fit.trials for fold in folds for fit in fold.models.values()),
     )

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from newsalpha.analysis.events.facts import Evidence
 from newsalpha.analysis.report.backtest import BacktestSummary
 from newsalpha.analysis.report.choices import Choices
+from newsalpha.analysis.report.hindsight import Hindsight
 from newsalpha.analysis.report.news import SET_ASIDE, NewsCoverage, NewsFunnel, NewsSummary
 from newsalpha.inputs.market.notes import some
 from newsalpha.inputs.news.items import outdated_notes
-from newsalpha.models.training.facts import FoldFacts
 
 # A smaller share than these is not worth a note.
 _UNLABELLED_SHARE = 0.1
@@ -39,22 +39,18 @@ def news_notes(funnel: NewsFunnel, coverage: NewsCoverage, news: NewsSummary) ->
         )
 
 
-def model_notes(folds: Sequence[FoldFacts], choices: Choices) -> Iterator[str]:
+def model_notes(models: Sequence[Hindsight], choices: Choices) -> Iterator[str]:
     """Yield a note on each thing that was fitted elsewhere, and may have seen the test period."""
     if choices.annotator and choices.annotator.pipeline:
         yield (
             "The annotator is a pipeline fitted elsewhere. If it saw text from the test period, the result looks ahead."
         )
-    test_start = folds[0].test.first_session
-    pretrained = {(title, source) for fold in folds for title, fit in fold.models.items() for source in fit.pretrained}
-    for title, source in sorted(pretrained, key=str):
-        if source.knowledge_cutoff is None:
-            known = "has no knowledge_cutoff"
-        elif source.knowledge_cutoff >= test_start:
-            known = f"may know the world up to {source.knowledge_cutoff}"
-        else:
-            continue
-        yield f"{title} builds on {source.name}, which {known}. Its test results before that are exposed to look-ahead."
+    for model in models:
+        if model.last_exposed:
+            yield (
+                f"{model.model} builds on {', '.join(model.sources)}, which may know the world at the time. Its test "
+                f"results up to {model.last_exposed} are exposed to look-ahead."
+            )
 
 
 def doubtful_notes(evidence: Evidence, backtest: BacktestSummary) -> Iterator[str]:

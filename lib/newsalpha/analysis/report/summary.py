@@ -1,11 +1,10 @@
 """Every figure of the report, as one record. summary.json is its plain form, and the page shows it."""
 
-from dataclasses import replace
-
 from newsalpha.analysis.events.facts import EventsFacts
 from newsalpha.analysis.report.backtest import BacktestSummary, summarise_backtest
 from newsalpha.analysis.report.choices import Choices
 from newsalpha.analysis.report.evaluation import NO_CLASSIFICATION, Evaluation, evaluate
+from newsalpha.analysis.report.exposed_verdict import verdict_after_cutoff
 from newsalpha.analysis.report.interval import Interval
 from newsalpha.analysis.report.intraday import IntradaySummary, summarise_intraday
 from newsalpha.analysis.report.lookup import read_frame
@@ -20,8 +19,9 @@ from newsalpha.analysis.report.news import (
 from newsalpha.analysis.report.notes import backtest_notes, doubtful_notes, model_notes, news_notes
 from newsalpha.analysis.report.plain import Inline, Record, plain, records
 from newsalpha.analysis.report.provenance import Provenance, provenance
+from newsalpha.analysis.report.rival import RivalSummary, summarise_rival
 from newsalpha.analysis.report.slices import SlicesSummary, summarise_slices
-from newsalpha.analysis.report.trading_outcome import TradingResult
+from newsalpha.analysis.report.trading_result import trading_result
 from newsalpha.analysis.report.verdict import Case, Verdict
 from newsalpha.core.release import RELEASE
 from newsalpha.engine.context import Context
@@ -72,6 +72,7 @@ class Summary(Record, frozen=True):
     settings: dict[str, object]  # as a study file would spell them
     provenance: dict[str, Provenance]  # by stage
     notes: list[str]
+    rival: RivalSummary | None = None  # in a study with both news and signals
 
     @property
     def choices(self) -> Choices:
@@ -87,7 +88,7 @@ def summarise(context: Context) -> Summary:
     notes = list(market_notes(market, choices.entry))
 
     funnel: NewsFunnel | SignalsFacts
-    if context.has("signals"):
+    if not context.has("predictions"):
         funnel = context.facts_of("signals", SignalsFacts)
         news = None
         coverage = None
@@ -99,22 +100,28 @@ def summarise(context: Context) -> Summary:
         coverage = news_coverage(context)
         evaluation = evaluate(predictions, news.folds, context.settings.seed)
         notes += news_notes(funnel, coverage, news)
-        notes += model_notes(news.folds, choices)
+        notes += model_notes(news.hindsight, choices)
     notes += backtest_notes(backtest)
     notes += doubtful_notes(events.evidence, backtest)
 
     case = Case(
         evidence=events.evidence,
         deaths=events.deaths,
-        trading=_trading_result(backtest, market),
+        trading=trading_result(context),
         shortcuts=context.settings.shortcuts,
         subject="text" if news else "signal",
         one_class=news.labelings.one_class if news else None,
     )
+    verdict = case.verdict()
+    if exposure := events.after_cutoff:
+        verdict = verdict_after_cutoff(case, exposure, trading_result(context, after=exposure.last_exposed))
+    rival = None
+    if events.rivalry:
+        rival = summarise_rival(events.rivalry, context.facts_of("signals", SignalsFacts))
     return Summary(
         name=context.settings.name,
         version=RELEASE,
-        verdict=case.verdict(),
+        verdict=verdict,
         shortcuts=list(context.settings.shortcuts),
         funnel=funnel,
         news=news,
@@ -127,6 +134,7 @@ def summarise(context: Context) -> Summary:
         settings=settings,
         provenance=provenance(context),
         notes=notes,
+        rival=rival,
     )
 
 
@@ -146,38 +154,4 @@ def _evaluation_of_signals(events: EventsFacts) -> Evaluation:
         forward_ic=next_day.value,
         forward_ic_interval=Interval(next_day.low, next_day.high),
         classification=NO_CLASSIFICATION,
-    )
-
-
-def _trading_result(backtest: BacktestSummary, market: MarketFacts) -> TradingResult | None:
-    if backtest.detail is None:
-        return None
-    performance = backtest.performance
-    result = TradingResult(
-        trades=performance.trades,
-        has_shorts=performance.long_trades < performance.trades,
-        prices_hold_dividends=bool(market.dividends.prices),
-        net_alpha_bps=performance.net.alpha_bps,
-        net_alpha_interval=performance.net.alpha_interval_bps,
-        longs_alpha_interval=backtest.detail.portfolios.longs.net.alpha_interval_bps,
-        deflated_sharpe=backtest.detail.deflation.sharpe.probability or 0,
-        trials=backtest.detail.deflation.sharpe.trials,
-        ruined_on=backtest.detail.ruined_on,
-    )
-    undoubted = backtest.detail.undoubted
-    if undoubted is None:
-        return result
-    without = replace(
-        result,
-        net_alpha_bps=undoubted.net.alpha_bps,
-        net_alpha_interval=undoubted.net.alpha_interval_bps,
-        longs_alpha_interval=undoubted.longs.alpha_interval_bps,
-        deflated_sharpe=undoubted.deflation.sharpe.probability or 0,
-        ruined_on=result.ruined_on if undoubted.net.total_return == -1 else None,
-    )
-    return replace(
-        result,
-        doubtful_positions=backtest.facts.doubtful_positions or 0,
-        doubtful_loss_may_be_real=bool(backtest.facts.doubtful_loss_may_be_real),
-        undoubted=without,
     )

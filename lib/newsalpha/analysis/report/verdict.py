@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal
+
+from msgspec import structs
 
 from newsalpha.analysis.events.evidence import TOO_GOOD
 from newsalpha.analysis.events.facts import Deaths, Evidence, Finding
@@ -15,7 +18,7 @@ from newsalpha.core.statistics.estimates import LEVEL
 
 SUSPICIOUS_CORRELATION = 0.1
 
-Kind = Literal["edge", "predicts_only", "nothing_new", "no_evidence", "opposite", "too_good", "too_short"]
+Kind = Literal["edge", "predicts_only", "nothing_new", "no_evidence", "opposite", "too_good", "too_short", "exposed"]
 
 _KIND_WITHOUT_AN_EDGE: dict[Finding, Kind] = {
     "predicts": "predicts_only",
@@ -48,6 +51,10 @@ class Verdict(Record, frozen=True):
     detail: str
     advice: list[str]
     text: str  # the headline, the detail and the advice together
+    judged_after: date | None = None  # only later sessions count, since the model may know the earlier ones
+
+    def reworded(self, headline: str, advice: list[str]) -> "Verdict":
+        return structs.replace(self, headline=headline, advice=advice, text=_joined(headline, self.detail, advice))
 
 
 @dataclass(frozen=True)
@@ -62,9 +69,7 @@ class Case:
     one_class: str | None = None  # why every label is of one class, if that is so
 
     def verdict(self) -> Verdict:
-        headline = self._headline()
-        if self.shortcuts:
-            headline = f"With shortcuts ({', '.join(self.shortcuts)}), so not to be believed. {headline}"
+        headline = self.with_warning(self._headline())
         detail = " ".join(self._detail())
         advice = [
             *self._on_ruin(),
@@ -83,8 +88,14 @@ class Case:
             headline=headline,
             detail=detail,
             advice=advice,
-            text=" ".join(filter(None, [headline, detail, *advice])),
+            text=_joined(headline, detail, advice),
         )
+
+    def with_warning(self, headline: str) -> str:
+        """Put the study's shortcuts before a headline, if it takes any."""
+        if not self.shortcuts:
+            return headline
+        return f"With shortcuts ({', '.join(self.shortcuts)}), so not to be believed. {headline}"
 
     @property
     def _outcome(self) -> TradingOutcome:
@@ -231,3 +242,7 @@ class Case:
             f"{how_many} in this universe, in {deaths.company_years:,.0f} company-years. If it holds only "
             "survivors, the worst news is missing from it, and every figure is biased."
         )
+
+
+def _joined(headline: str, detail: str, advice: list[str]) -> str:
+    return " ".join(filter(None, [headline, detail, *advice]))
