@@ -28,6 +28,7 @@ def test_the_signal_joins_the_leaderboard_and_changes_no_trade(tmp_path):
 
     signals = both.table("signals").rename(columns={"score": "signal"})
     rows = both.table("predictions").query("headline and part == 'test'").merge(signals, on=["session", "company"])
+    rows = rows[rows.label.notna()]
     of_signal, of_model = (spearmanr(rows[name], rows.forward_return).statistic for name in ("signal", "score"))
     standing = next(row for row in both.summary()["leaderboard"]["models"] if row["model"] == "signals")
     assert (standing["documents"], standing["forward_ic"]) == (len(rows), pytest.approx(of_signal, abs=1e-3))
