@@ -90,15 +90,21 @@ def _files_by_path(settings: Settings, more_paths: Sequence[str]) -> dict[str, N
     files = [file for source in settings.news for file in news_files(source, found)]
     paths_of_study = {file.stat.path for file in files}
     for given in more_paths:
-        path = filesystem.resolve(given, os.getcwd())
-        matches = filesystem.find(path)
-        if not matches:
-            raise InputError(f"{path}: no such file.")
-        pattern = _source_for(path, settings.news).path
+        matches = named_files(given)
+        pattern = _source_for(filesystem.resolve(given, os.getcwd()), settings.news).path
         sources = [source for source in settings.news if source.path == pattern]  # each may take other rows
         named = [file for source in sources for file in news_files(source, {**found, pattern: matches})]
         files += [file for file in named if file.stat.path not in paths_of_study]
     return files_by_path(files)
+
+
+def named_files(given: str) -> list[filesystem.FileStat]:
+    """Find the files that an argument names, and refuse one that names none."""
+    path = filesystem.resolve(given, os.getcwd())
+    matches = filesystem.find(path)
+    if not matches:
+        raise InputError(f"{path}: no such file.")
+    return matches
 
 
 def _source_for(path: str, sources: Sequence[NewsSource]) -> NewsSource:

@@ -1,6 +1,7 @@
 """From stories to predictions, by the steps and the models of the pipeline."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from newsalpha.corpus.documents.months import in_time_order
 from newsalpha.corpus.documents.stage import stale_among
 from newsalpha.corpus.novelty.scores import History
 from newsalpha.corpus.novelty.stage import story_builder, story_words
+from newsalpha.corpus.text.error_pages import is_error_page
 from newsalpha.engine.tables import Tables
 from newsalpha.inputs.market.identifiers import with_sectors
 from newsalpha.models.corpus import Corpus
@@ -25,13 +27,20 @@ from newsalpha.storage.files import read_pieces
 from newsalpha.storage.schemas import SCHEMAS, beside
 
 
-def documents_of(tables: Tables, settings: Settings, stories: Iterable[pa.Table]) -> pa.Table:
-    """Build the documents of these stories, with their covariates, as the stages would."""
+class Built(NamedTuple):
+    documents: pa.Table  # with their covariates
+    mentions: pa.Table
+    error_page_sessions: np.ndarray  # the day of each story whose headline or body is an error page
+
+
+def documents_of(tables: Tables, settings: Settings, stories: Iterable[pa.Table]) -> Built:
+    """Build the documents of these stories, as the stages would."""
     found = {path: filesystem.find(path) for path in settings.paths(["documents"])}
     builder = builder_of(tables, settings, found)
     batches = list(builder.whole_sessions(in_time_order(stories)))
     if not batches:
-        return SCHEMAS["documents"].empty_table()
+        no_documents = beside(SCHEMAS["documents"].empty_table(), SCHEMAS["covariates"].empty_table())
+        return Built(no_documents, SCHEMAS["mentions"].empty_table(), np.empty(0, "datetime64[D]"))
 
     novelty = None
     stale = None
@@ -42,9 +51,17 @@ def documents_of(tables: Tables, settings: Settings, stories: Iterable[pa.Table]
             novelty = _history_before(tables, words, stories_each=settings.novelty.stories).score(words)
             stale = stale_among(novelty, settings.novelty)
 
-    documents = pa.concat_tables(builder.build(batch, stale).documents for batch in batches)
+    built = [builder.build(batch, stale) for batch in batches]
+    documents = pa.concat_tables(one.documents for one in built)
     covariates = Covariates.of(tables, settings.entry).table(documents, novelty)
-    return beside(documents, covariates)
+    error_pages = pa.concat_tables(
+        batch.filter(is_error_page(batch["headline"]) | is_error_page(batch["body"])) for batch in batches
+    )
+    return Built(
+        documents=beside(documents, covariates),
+        mentions=pa.concat_tables(one.mentions for one in built),
+        error_page_sessions=builder.sessions.days[builder.session_numbers(error_pages)],
+    )
 
 
 def _history_before(tables: Tables, words: pa.Table, stories_each: int) -> History:

@@ -1,198 +1,196 @@
 """A session's ranked signals and target positions: what the backtest would hold from it."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from datetime import date
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from newsalpha.core.instants import to_micros
 from newsalpha.engine.runner import Runner
+from newsalpha.engine.tables import Tables
 from newsalpha.errors import InputError
+from newsalpha.inputs.market.entry import entry_prices
 from newsalpha.inputs.market.identifiers import Identifiers, as_listed
-from newsalpha.models.training.facts import TrainingFacts
-from newsalpha.storage.sessions import session_numbers
-from newsalpha.trading.backtest.daily import Trader
-from newsalpha.trading.backtest.market import Market
-from newsalpha.trading.backtest.scores import Scores, days_of, selected_predictions
-from newsalpha.trading.costs.charges import Costs
-from newsalpha.trading.scoring.held import HEDGE, read_held
+from newsalpha.storage.owned import Owned
+from newsalpha.storage.schemas.columns import INSTANT
+from newsalpha.trading.backtest.scores import Scores, days_of
+from newsalpha.trading.scoring import record
+from newsalpha.trading.scoring.feed import Feed
+from newsalpha.trading.scoring.held import read_held
 from newsalpha.trading.scoring.latest_market import WithLatestMarket
+from newsalpha.trading.scoring.model_feed import ModelFeed
+from newsalpha.trading.scoring.moment import moment_of
 from newsalpha.trading.scoring.news import News
-from newsalpha.trading.scoring.predict import documents_of, predict
+from newsalpha.trading.scoring.positions import Positions, after_held, positions_on
+from newsalpha.trading.scoring.scarcity import Scarcity
+from newsalpha.trading.scoring.signal_feed import SignalFeed
+from newsalpha.trading.scoring.stale_prices import stale_prices
 
-_MOST_UNPRICED_SESSIONS = 250  # news that is further beyond the last price probably has a wrong year
 _SCORE_COLUMNS = ["score", "p_down", "p_up", "is_signal"]
 _COLUMNS = ["session", "rank", "company", "symbol", *_SCORE_COLUMNS, "weight", "strength", "signalled_on", "headline"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The arguments of `Study.score`, which describes them."""
+
+    paths: Sequence[str]
+    session: date | None
+    held: str | None
+    trusted: Sequence[str]
+    folder: str | None
+    force: bool
 
 
 def targets(
     study: Runner, paths: Sequence[str], session: date | None, held: str | None, trusted: Sequence[str]
 ) -> pd.DataFrame:
-    """Score a session, as `Study.score` describes. The frame's `attrs` have the `session` and `notes`.
-
-    `paths` are more news files, and `held` is a file of the last session's positions.
-    """
-    _require_scorable(study)
-    scoring = _Scoring(study, paths, session)
-    documents, scores = scoring.score(trusted)
-    if held:
-        scores = scoring.after_held(scores, held)
-    table = scoring.ranked(scores, scoring.positions(scores), documents)
-    table.attrs = {"session": str(scoring.day), "notes": scoring.notes()}
-    return table
+    return score(study, Request(paths=paths, session=session, held=held, trusted=trusted, folder=None, force=False))
 
 
-def _require_scorable(study: Runner) -> None:
+def score(study: Runner, request: Request) -> pd.DataFrame:
+    """Score a session, and add it to the record in the request's folder. `attrs` have the `session` and `notes`."""
     if cause := study.settings.cannot_score():
         raise InputError(cause)
+    scoring = _Scoring(study, request)
+    header = scoring.header()
+    if header.is_refused:
+        if request.folder:
+            record.append(request.folder, header, rows=None)
+        raise InputError(
+            f"{' '.join(header.faults.values())} No targets were made. If the data are right, add `--force`."
+        )
+
+    positions = scoring.positions()
+    table = scoring.ranked(positions)
+    if request.folder:
+        Owned(request.folder).require_free([file_name(str(scoring.day))])
+        record.append(request.folder, header, scoring.with_evidence(table))
+    shown = table[_COLUMNS]
+    shown.attrs = {"session": str(scoring.day), "notes": [*scoring.notes(positions), *header.faults.values()]}
+    return shown
+
+
+def file_name(session: str) -> str:
+    """Name the file of a session's targets."""
+    return f"{session}.csv"
+
+
+def _feed_of(study: Runner, tables: Tables, request: Request) -> Feed:
+    if not study.settings.news:
+        return SignalFeed(tables, study.settings, request.paths)
     for table in ("documents", "labels", "predictions"):
         study.require_same_settings(study.writer(table), ignoring=("as_of",))
+    news = News(tables, study.settings, more_paths=request.paths, home=study.out)
+    return ModelFeed(tables, study.settings, news, request.trusted)
 
 
 class _Scoring:
     """The steps of scoring one session."""
 
-    def __init__(self, study: Runner, paths: Sequence[str], session: date | None) -> None:
+    def __init__(self, study: Runner, request: Request) -> None:
         self._settings = study.settings
-        self._rule = study.settings.backtest
+        self._request = request
+        self._now = datetime.now(UTC)
         self._tables = WithLatestMarket(study)
-        self._folds = study.facts_of("predictions", TrainingFacts).folds
         self._sessions = self._tables.sessions()
-        self._cutoffs = self._settings.cutoffs(self._sessions)
-        self._news = News(self._tables, self._settings, more_paths=paths, home=study.out)
-        self._last_priced = int(self._tables.read("index", ["number"])["number"].to_numpy().max())
-        self._ruined_on: np.datetime64 | None = None  # known once `positions` has run
+        self._prices = entry_prices(self._tables, self._settings.entry)
+        feed = _feed_of(study, self._tables, request)
+        self._moment = moment_of(
+            self._settings,
+            self._sessions,
+            request.session,
+            latest_news=feed.latest,
+            last_priced=int(self._prices.lasts.max()),
+            now=self._now,
+        )
+        self.day: np.datetime64 = self._sessions.days[self._moment.number]
+        self._scored = feed.score(self._moment.number)
 
-        self._number = self._number_of(session) if session else self._latest_number()
-        self.day: np.datetime64 = self._sessions.days[self._number]
-        self._test_start = int(self._sessions.on_or_after(np.datetime64(self._folds[0].test.first_session)))
-        if self._number < self._test_start:
-            first_day = self._sessions.days[self._test_start]
-            raise InputError(
-                f"{self.day} lies before the test period, which starts on {first_day}: the model has seen it."
-            )
+    def header(self) -> record.Header:
+        """Check that the news and the prices have come, and describe this scoring."""
+        faults = dict(self._faults())
+        is_refused = bool(faults) and not self._request.force
+        # A stopped feed may have chosen an old session, but it is the present one that goes without targets.
+        moment = self._moment.present if is_refused and self._moment.present else self._moment
+        return record.Header(
+            session=self._sessions.days[moment.number].item(),
+            recorded_at=self._now,
+            known_until=pa.scalar(moment.until, INSTANT).as_py(),
+            model=self._scored.model,
+            corpus=record.corpus_of(self._settings),
+            rule=record.rule_of(self._settings),
+            has_given_positions=bool(self._request.held),
+            faults=faults,
+            is_refused=is_refused,
+        )
 
-    def _number_of(self, session: date) -> int:
-        number = int(self._sessions.number_of(np.array(session, "datetime64[D]")))
-        if number < 0:
-            raise InputError(f"--session: {self._settings.exchange} is shut on {session}.")
-        return number
+    def _faults(self) -> Iterator[tuple[str, str]]:
+        cutoffs = self._settings.cutoffs(self._sessions)
+        scarcity = Scarcity(self._scored.items.known_at.to_numpy(), self._sessions, cutoffs)
+        for moment in filter(None, (self._moment, self._moment.present)):
+            if shortfall := scarcity.shortfall(moment.number, moment.until):
+                yield record.SCARCE_NEWS, str(shortfall)
+            if fault := stale_prices(self._prices, self._sessions, moment.number, moment.until):
+                yield record.STALE_PRICES, fault
 
-    def _latest_number(self) -> int:
-        """Find the session of `as_of`, or else that of the latest news."""
-        if as_of := self._settings.as_of:
-            return min(self._number_of_news_at(to_micros(as_of)), len(self._sessions) - 1)
-        number = self._number_of_news_at(self._news.latest)
-        if number > min(self._last_priced + _MOST_UNPRICED_SESSIONS, len(self._sessions) - 1):
-            latest_day = np.datetime64(self._news.latest, "us").astype("datetime64[D]")
-            raise InputError(
-                f"The latest news is dated {latest_day}, but prices end on {self._sessions.days[self._last_priced]}. "
-                "Mend that date, add the prices, or name the session with `--session`."
-            )
-        return number
+    def positions(self) -> Positions:
+        """Replay the rule, or go on from the positions that were given."""
+        scores = self._scored.scores
+        if self._request.held:
+            number = self._moment.number
+            identifiers = Identifiers(self._tables.read("companies"))
+            held = read_held(self._request.held, identifiers, last_session=self._sessions.days[number - 1])
+            scores = after_held(scores, held, self._sessions.days[number - self._settings.backtest.delay])
+        return positions_on(self.day, scores, self._tables, self._settings)
 
-    def _number_of_news_at(self, instant: int) -> int:
-        return int(session_numbers(np.array(instant), self._cutoffs))
-
-    def score(self, trusted: Sequence[str]) -> tuple[pa.Table, Scores]:
-        """Predict the sessions that need it. Return their documents, and the scores of the whole test period so far."""
-        stored = selected_predictions(self._tables)
-        first = self._first_to_predict(stored)
-        stories = self._news.between(int(self._cutoffs[first - 1]), int(self._cutoffs[self._number]))
-        documents = documents_of(self._tables, self._settings, stories)
-        fresh = predict(self._tables, documents, trusted)
-        still_holds = (stored.part == "validation") | (days_of(stored) < self._sessions.days[first])
-        predictions = pd.concat([stored[still_holds][fresh.columns], fresh], ignore_index=True)
-        return documents, Scores.of_predictions(predictions, centre=self._rule.centre)
-
-    def _first_to_predict(self, stored: pd.DataFrame) -> int:
-        """Find the first session whose stored predictions cannot be used."""
-        entered_today = self._number - self._rule.delay
-        # The last session that was predicted may have had only a part of its news.
-        last_predicted = int(self._sessions.number_of(days_of(stored).max()))
-        first = min(entered_today, last_predicted)
-        if self._news.first_change is not None:
-            first = min(first, self._number_of_news_at(self._news.first_change))
-        return max(first, self._test_start)
-
-    def after_held(self, scores: Scores, path: str) -> Scores:
-        """Put the signals of the positions in a file in place of all scores whose entry has passed."""
-        last_session = self._sessions.days[self._number - 1]
-        held = read_held(path, Identifiers(self._tables.read("companies")), last_session)
-        # What is held has reached its threshold, so it gets a fold of its own whose threshold is zero.
-        held = held.assign(fold=len(scores.references))
-        references = [*scores.references, np.zeros(1)]
-        is_still_to_enter = days_of(scores.rows) >= self._sessions.days[self._number - self._rule.delay]
-        rows = pd.concat([held, scores.rows[is_still_to_enter]]).sort_values("session", kind="stable")
-        return replace(scores, rows=rows.reset_index(drop=True), references=references)
-
-    def positions(self, scores: Scores) -> pd.DataFrame:
-        """Run the backtest up to the session, and list what it holds from there."""
-        if scores.rows.empty:
-            no_days = np.empty(0, "datetime64[D]")
-            return pd.DataFrame(
-                {"company": pd.Series(dtype=str), "weight": [], "strength": [], "signalled_on": no_days}
-            )
-        market = Market.of(self._tables, self._settings.entry, scores.rows, until=self.day)
-        book = Trader(scores, market).trade(self._rule, Costs.of_study(self._settings, self._tables))
-        if book.is_ruined:
-            self._ruined_on = book.days[-1]
-        is_today = book.sessions == len(market.days) - 1
-        columns = {
-            "company": market.names.take(book.companies[is_today]).to_pandas(),
-            "weight": book.weights[is_today],
-            "strength": book.strengths[is_today],
-            "signalled_on": book.signalled_on[is_today],
-        }
-        stocks = pd.DataFrame(columns)
-        if not self._rule.hedge:
-            return stocks
-        hedge = pd.DataFrame({"company": [HEDGE], "weight": [book.accounts.hedge[-1]]})
-        return pd.concat([stocks, hedge], ignore_index=True)
-
-    def ranked(self, scores: Scores, positions: pd.DataFrame, documents: pa.Table) -> pd.DataFrame:
+    def ranked(self, positions: Positions) -> pd.DataFrame:
         """List the session's scores, the largest first, and then the positions that are only carried."""
-        today = scores.rows[days_of(scores.rows) == self.day]
-        today = today.assign(is_signal=today.index.isin(scores.signals(self._rule).index))
         as_objects = {"company": object}  # pandas cannot merge two empty Arrow columns
-        table = today[["company", *_SCORE_COLUMNS]].astype(as_objects)
-        table = table.merge(positions.astype(as_objects), how="outer", on="company")
+        table = self._scores_of_today(self._scored.scores).astype(as_objects)
+        table = table.merge(positions.rows.astype(as_objects), how="outer", on="company")
         table = table.assign(score_size=table.score.abs())
         table = table.sort_values(["score_size", "company"], ascending=[False, True], ignore_index=True)
 
         companies = pa.array(table.company, pa.string())
         listings = as_listed(companies, np.full(len(table), self.day), self._tables.read("companies"))
-        table = table.assign(
+        return table.assign(
             session=self.day.item(),
             rank=pd.Series(np.arange(1, len(table) + 1), dtype="Int64").where(table.score.notna()),
             symbol=listings["symbol"].to_pandas(),
             is_signal=table.is_signal.eq(True),
             weight=table.weight.fillna(0),
             signalled_on=table.signalled_on.dt.date,
-            headline=table.company.map(self._last_headlines(documents)),
+            headline=table.company.map(self._scored.headlines),
         )
-        return table[_COLUMNS]
 
-    def _last_headlines(self, documents: pa.Table) -> dict[str, str]:
-        """Find each company's last headline of the session."""
-        today = documents.filter(documents["session"].to_numpy() == self.day)
-        return {row["company"]: row["headlines"][-1] for row in today.select(["company", "headlines"]).to_pylist()}
+    def _scores_of_today(self, scores: Scores) -> pd.DataFrame:
+        today = scores.rows[days_of(scores.rows) == self.day]
+        today = today.assign(is_signal=today.index.isin(scores.signals(self._settings.backtest).index))
+        return today.reindex(columns=["company", "centre", *_SCORE_COLUMNS])  # signals have no probabilities
 
-    def notes(self) -> list[str]:
+    def with_evidence(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Add to each company's row what its score rests on."""
+        items = self._scored.items
+        items_by_company = items[days_of(items) == self.day].groupby("company")["item"].agg(list).to_dict()
+        digests = self._scored.digests.drop(columns="session").set_index("company").astype("Int64")
+        table = table.assign(items=[items_by_company.get(company) for company in table.company])
+        return table.join(digests, on="company")
+
+    def notes(self, positions: Positions) -> Iterator[str]:
         """Say where the targets may differ from those of a full run."""
-        notes = list(self._news.notes())
-        if self._ruined_on is not None:
-            notes.append(
-                f"The backtest lost all capital on {self._ruined_on}, and holds nothing since. "
+        yield from self._scored.notes
+        if positions.ruined_on is not None:
+            yield (
+                f"The backtest lost all capital on {positions.ruined_on}, and holds nothing since. "
                 "To go on from positions of your own, give `--positions`."
             )
-        refit_on = self._folds[-1].refit_on
-        if refit_on and np.datetime64(refit_on) <= self.day:
-            notes.append(f"The study refits its model on {refit_on}. Until `newsalpha run`, the old one scores.")
-        if self._last_priced < self._number - 1:
-            last_day = self._sessions.days[self._last_priced]
-            notes.append(f"Prices end on {last_day}. Later halts, delistings and liquidity are not known.")
-        return notes
+        last_of_index = int(self._tables.read("index", ["number"])["number"].to_numpy().max())
+        for name, last in (
+            ("The stocks' prices", int(self._prices.lasts.max())),
+            ("The index's prices", last_of_index),
+        ):
+            if last < self._moment.number - 1:
+                yield f"{name} end on {self._sessions.days[last]}. Later halts, delistings and liquidity are not known."
