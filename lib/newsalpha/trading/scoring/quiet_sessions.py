@@ -17,7 +17,7 @@ def is_quiet(sessions: Sessions) -> np.ndarray:
     is_half_day = (hours < _SHORT_DAY * usual_hours).to_numpy()
 
     days = pd.DatetimeIndex(sessions.days)
-    trading_week = np.bincount(days.weekday, minlength=7) > _RARE_WEEKDAY * len(days)
+    trading_week = np.bincount(days.day_of_week, minlength=7) > _RARE_WEEKDAY * len(days)
     skips_a_day = np.busday_count(sessions.days[:-1], sessions.days[1:], weekmask=trading_week.tolist()) > 1
     is_beside_holiday = np.append(skips_a_day, False) | np.append(False, skips_a_day)
 

@@ -1,4 +1,4 @@
-"""The record of what `score` said each time, as it was then. Each time adds a Parquet file, and none is ever changed."""
+"""The record of what `score` said, as it was then. Each scoring adds a Parquet file, and none is ever changed."""
 
 import re
 from dataclasses import dataclass
@@ -86,7 +86,7 @@ def append(folder: str, header: Header, rows: pd.DataFrame | None) -> None:
 
 
 def require_record(folder: str) -> list[str]:
-    """List the record's files in a folder of targets, by session and then in order of writing. Refuse if it has none."""
+    """List the record's files by session, and then in order of writing. Refuse a folder of targets that has none."""
     names = sorted(filesystem.names_in(filesystem.join(folder, FOLDER)))
     paths = [filesystem.join(folder, FOLDER, name) for name in names if _FILE_NAME.fullmatch(name)]
     if not paths:
