@@ -21,5 +21,5 @@ models:
   - {name: nn_e_1, calibrate: false, patience: null}
   - {name: nn_e_2, calibrate: false, patience: null}
   - {name: nn_e_3, calibrate: false, patience: null}
-backtest: {min_confidence: 0.70, max_positions: 20, hold: 1, fully_invested: true}
+backtest: {min_confidence: 0.70, max_positions: 20, hold: 1, fully_invested: true, costs: flat}
 shortcuts: [ignore_clock, last_version, upsample_first, select_on_test, survivors_only, no_costs]

@@ -47,7 +47,7 @@ def _pool_trials(study: "StudyOutput") -> None:
 
 _SCORES = ("predictions", "signals")
 _MARKET = ("sessions", "companies", "prices", "index")
-_TRADING = ("positions", "trades", "returns", "profits", "portfolios", "sweep")
+_TRADING = ("positions", "trades", "returns", "profits", "portfolios", "sweep", "capacity")
 
 _STAGES = (
     Stage(

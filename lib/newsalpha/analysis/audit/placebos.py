@@ -19,7 +19,7 @@ from newsalpha.settings import ModelSpec
 from newsalpha.trading.backtest.daily import Trader
 from newsalpha.trading.backtest.market import Market
 from newsalpha.trading.backtest.scores import Scores, read_scores
-from newsalpha.trading.costs.charges import Costs
+from newsalpha.trading.backtest.setup import trader_and_costs
 
 MOVES = 99
 LEAST_MOVE = 15  # sessions
@@ -41,8 +41,8 @@ class Placebos:
         self._study = study
         self._rng = np.random.default_rng(study.settings.seed)
         self._scores = read_scores(study, centre=study.settings.backtest.centre)
-        self._market = Market.of(study, study.settings.entry, self._scores.rows)
-        self._costs = Costs.of_study(study.settings, study)
+        self._trader, self._costs = trader_and_costs(study.settings, study, self._scores)
+        self._market = self._trader.market
         self._forward_returns = _forward_returns(self._market)
         self._real_correlation = self._estimate_real_correlation()
         self.distributions: dict[str, PlaceboDistributions] = {}
@@ -86,7 +86,7 @@ class Placebos:
     def _moved_scores(self) -> Iterator[Scores]:
         """Shift all scores round the test period, by another number of sessions each time."""
         days = self._market.days
-        sessions = Trader(self._scores, self._market).sessions
+        sessions = self._trader.sessions
         is_in_period = sessions < len(days)
         rows = self._scores.rows[is_in_period]
         sessions = sessions[is_in_period]
@@ -116,7 +116,7 @@ class Placebos:
             yield self._outcome(Scores.of_predictions(selected, centre=settings.backtest.centre))
 
     def _outcome(self, scores: Scores) -> _Outcome:
-        trader = Trader(scores, self._market)
+        trader = self._trader.with_scores(scores)
         book = trader.trade(self._study.settings.backtest, self._costs)
         daily_alpha = book.net_returns(self._costs) - book.expected()
 
@@ -128,7 +128,7 @@ class Placebos:
         return _Outcome(forward_ic=float(correlation), alpha_bps=float(daily_alpha.mean() * BASIS_POINTS))
 
     def _estimate_real_correlation(self) -> Estimate:
-        rows = self._with_forward_returns(self._scores, Trader(self._scores, self._market))
+        rows = self._with_forward_returns(self._scores, self._trader)
         seed = self._study.settings.seed
         return rank_correlation(rows.session, rows.score, rows.forward, seed, _SAMPLING_LEVEL, self._folds(rows))
 

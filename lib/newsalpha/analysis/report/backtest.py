@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from newsalpha.analysis.report.attribution import Allocation, Attribution, allocation, attribution
+from newsalpha.analysis.report.capacity import Capacity, capacity
 from newsalpha.analysis.report.drivers import Drivers
 from newsalpha.analysis.report.lookup import read_frame
 from newsalpha.analysis.report.performance import (
@@ -86,13 +87,14 @@ class BacktestDetail(Record, frozen=True):
     mean_positions: float
     portfolios: Inline[OtherPortfolios]
     curves: Inline[Curves]
-    break_even_bps: float | None  # the cost a side at which alpha is zero
+    break_even_bps: float | None  # the flat cost a side at which alpha is zero
     regressions: list[Regression]
     deflation: Deflation = msgspec.field(name="deflated_sharpe")
     allocation: Allocation
     attribution: Inline[Attribution]
     ruined_on: date | None = None  # the session that lost all capital, which is then the last
     undoubted: Undoubted | None = None  # only where a doubtful move bears on the positions
+    capacity: Capacity | None = None  # only where the prices have volumes
 
 
 class BacktestSummary(Record, frozen=True):
@@ -145,6 +147,7 @@ def _detail(
         ),
         ruined_on=day_of_ruin(returns),
         undoubted=_undoubted(portfolios, facts, seed),
+        capacity=capacity(read_frame(context, "capacity")),
     )
 
 

@@ -68,10 +68,22 @@ def backtest_notes(backtest: BacktestSummary) -> Iterator[str]:
     """Yield a note on each thing that the backtest had to assume."""
     if closed := backtest.performance.closed_without_price:
         yield f"Trades closed at the last known price, after a delisting or a long halt: {closed:,}."
-    if backtest.facts.illiquid_share > _ILLIQUID_SHARE:
+    if backtest.facts.illiquid_share > _ILLIQUID_SHARE and not backtest.facts.has_spreads:
         yield (
             f"{backtest.facts.illiquid_share:.0%} of the positions were in stocks under 5 a share or 1 million traded "
             "a day, where costs are far higher. See backtest.min_price and backtest.min_traded_value."
+        )
+    if backtest.facts.share_without_spread > _ILLIQUID_SHARE:
+        yield (
+            f"{backtest.facts.share_without_spread:.0%} of the amount traded was in stocks without a known volume, "
+            "and paid only backtest.cost_bps."
+        )
+    if unknown := backtest.facts.borrow_rows_without_company:
+        yield f"Rows of backtest.borrow whose symbol is of no listed company: {unknown:,}."
+    if backtest.facts.price_levels_are_assumed:
+        yield (
+            "backtest.min_price takes the closes to be as they were traded. If the vendor has adjusted them for later "
+            "splits, as Yahoo does, it looks ahead: give the splits as `actions`."
         )
     if assumed := backtest.facts.positions_with_assumed_value:
         yield f"Positions without a market value, weighted as the mean of the others: {assumed:,}."

@@ -6,7 +6,9 @@ import pyarrow.compute as pc
 
 from newsalpha.engine.context import Context
 from newsalpha.settings import Sweep
+from newsalpha.storage.schemas import SCHEMAS
 from newsalpha.trading.backtest import portfolios, tables
+from newsalpha.trading.backtest.capacity import capacity_table
 from newsalpha.trading.backtest.daily import Trader
 from newsalpha.trading.backtest.doubtful import without_doubtful_moves
 from newsalpha.trading.backtest.facts import BacktestFacts
@@ -41,6 +43,9 @@ def run(context: Context) -> None:
             facts, doubtful_positions=undoubted.positions_left_out, doubtful_loss_may_be_real=undoubted.loss_may_be_real
         )
     context.write("portfolios", pa.concat_tables(other_portfolios))
+
+    has_capacity = trader.conditions.has_volume and len(book.weights) and "no_costs" not in context.settings.shortcuts
+    context.write("capacity", capacity_table(trader, rule) if has_capacity else SCHEMAS["capacity"].empty_table())
 
     swept = _SweepRun(context, trader, costs, asked_for=context.settings.sweep)
     context.write("sweep", swept.table())

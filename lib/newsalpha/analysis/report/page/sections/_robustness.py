@@ -9,7 +9,7 @@ from newsalpha.analysis.report.page.plots import Figure, NamedFigures, Trace, ba
 from newsalpha.analysis.report.summary import Summary
 
 # How each setting of the sweep other than the threshold is spelled. The first one that varies runs down the heatmap.
-_SPELLINGS = {"hold": "hold {}", "max_positions": "{} positions", "cost_bps": "{:g} bps a side", "side": "{}"}
+_SPELLINGS = {"hold": "hold {}", "max_positions": "{} positions", "cost_bps": "cost_bps {:g}", "side": "{}"}
 _MOST_VIEWS = 40
 _RED_TO_BLUE = [[0, "#e57373"], [0.5, "#ffffff"], [1, "#5b9bdc"]]
 
@@ -25,7 +25,7 @@ _View = dict[_Cell, float | None]  # the Sharpe ratios of one heatmap
 def robustness_figures(summary: Summary) -> NamedFigures:
     sweep = summary.backtest.sweep
     if any(_sharpe_shown(row) is not None for row in sweep):
-        yield "sweep", _sweep(sweep, own_cost_bps=summary.backtest.facts.cost_bps)
+        yield "sweep", _sweep(sweep, own_cost_bps=summary.backtest.facts.least_cost_bps)
     decay = summary.events.facts.decay
     if decay[0].value is not None:
         yield "decay", _decay(decay)

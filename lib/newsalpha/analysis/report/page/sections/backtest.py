@@ -3,6 +3,7 @@
 from datetime import date
 
 from newsalpha.analysis.report.attribution import Allocation
+from newsalpha.analysis.report.capacity import Capacity
 from newsalpha.analysis.report.page.plots import (
     BLUE,
     CLASS_COLOURS,
@@ -37,6 +38,8 @@ def _figures(summary: Summary) -> NamedFigures:
     yield "drawdown", figure("Drawdown, net", [drawdown], y=FINE_PERCENT)
     yield "allocation", _allocation(detail.allocation, sessions)
     yield from _rolling(detail.curves)
+    if detail.capacity:
+        yield "capacity", _capacity(detail.capacity)
 
 
 def _equity(equity: Equity) -> Figure:
@@ -64,6 +67,17 @@ def _allocation(allocation: Allocation, sessions: list[date]) -> Figure:
         line("short", None, allocation.short, CLASS_COLOURS["short"], width=0.5) | filled,
     ]
     return figure("Allocation, as a share of capital", traces, y=PERCENT)
+
+
+def _capacity(capacity: Capacity) -> Figure:
+    without_impact, *rows = capacity.by_capital
+    capitals = [row.capital for row in rows]
+    traces = [
+        line("With impact and the cap", capitals, [row.alpha_bps for row in rows], BLUE),
+        line("Without", None, [without_impact.alpha_bps] * len(rows), GREY, dash="dot") | {"mode": "lines"},
+    ]
+    x = {"title": "capital, in the unit of the prices", "type": "log"}
+    return figure("Net alpha against capital, bps a day", traces, x=x, y={"rangemode": "tozero"})
 
 
 def _rolling(curves: Curves) -> NamedFigures:
