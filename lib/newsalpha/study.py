@@ -388,24 +388,32 @@ class Study(Runner):
         session: date | str | None = None,
         positions: AnyPath | None = None,
         trusted: Sequence[str] = (),
+        to: AnyPath | None = None,
+        force: bool = False,
     ) -> "pd.DataFrame":
-        """Score a session's news with the trained model, and work out the positions to hold. No JVM is started.
+        """Score a session's news or signals, and work out the positions to hold. No JVM is started.
+
+        If news is implausibly scarce, or the stocks' prices are stale, it raises `InputError` and makes no targets.
 
         Parameters
         ----------
         news : path or sequence of paths, optional
-            News files beside those that the study names.
+            Files beside those that the study names: of news, or of signals in a study without news.
         session : date or str, optional
             By default, the session after `as_of`, or the one that the latest news belongs to.
         positions : str or Path, optional
             The last session's output, which says what is held. By default, the rule is replayed.
         trusted : sequence of str
             The types of your own estimator, as for `load_model`.
+        to : str or Path, optional
+            A folder in which to write `SESSION.csv`, and to add to the record that `monitor` reads.
+        force : bool
+            Whether to score though news is scarce or prices are stale.
 
         Returns
         -------
         pandas.DataFrame
-            Ranked signals and target weights. Its `attrs` hold the `session` and any `notes`.
+            Ranked signals and target weights. Its `attrs` hold the `session`, any `notes`, and with `to` the `path`.
 
         Examples
         --------
@@ -415,13 +423,56 @@ class Study(Runner):
         >>> bool((targets.weight != 0).any())
         True
         """
-        from newsalpha.trading.scoring.targets import targets
+        from newsalpha.analysis.monitor.targets_file import write_targets
+        from newsalpha.trading.scoring.targets import Request, score
 
         files = [news] if isinstance(news, str | os.PathLike) else news
-        day = _day(session) if session else None
-        held = os.fspath(positions) if positions else None
+        request = Request(
+            paths=[os.fspath(file) for file in files],
+            session=_day(session) if session else None,
+            held=os.fspath(positions) if positions else None,
+            trusted=trusted,
+            folder=_absolute(to) if to else None,
+            force=force,
+        )
         with faults_explained():
-            return targets(self, [os.fspath(file) for file in files], day, held, trusted)
+            targets = score(self, request)
+            if request.folder:
+                targets.attrs["path"] = write_targets(targets, request.folder)
+        return targets
+
+    def monitor(
+        self, targets: AnyPath | None = None, since: date | str | None = None, progress: bool = False
+    ) -> dict[str, Any]:
+        """Set the record of `score` against realised returns and the backtest, and test for drift and decay.
+
+        The study is first run as far as its backtest. monitor.html and monitor.json are written beside the targets.
+
+        Parameters
+        ----------
+        targets : str or Path, optional
+            The folder that `score` was given as `to`. By default, `targets/` in the output folder.
+        since : date or str, optional
+            Alarms that began before this day have been dealt with, and are not raised again.
+        progress : bool
+            Whether to print a line for each stage on standard error.
+
+        Returns
+        -------
+        dict
+            What monitor.json holds, and the path of the `page`. `alarms` names the `checks` that raised one.
+
+        Examples
+        --------
+        >>> study = Study.load("demo/study.yaml").run()
+        >>> targets = study.score(session=study.table("positions").session.min(), to="targets")
+        >>> study.monitor("targets")["alarms"]
+        []
+        """
+        from newsalpha.analysis.monitor.run import monitor
+
+        folder = _absolute(targets) if targets else filesystem.join(self.out, "targets")
+        return monitor(self, folder, _day(since) if since else None, progress)
 
     def explain(self, symbol: str, day: date | str) -> str:
         """Trace one company's session, from its stories to its position.

@@ -161,8 +161,6 @@ class Settings(Section):
 
     def cannot_score(self) -> str | None:
         """Say why this study cannot score each day's news, or return None if it can."""
-        if not self.news:
-            return "This study has `signals` and no model, so there is nothing to score with."
         if self.annotator:
             return (
                 "annotator: it needs Spark, which scoring does not start. Use `newsalpha run` and the "

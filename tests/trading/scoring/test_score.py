@@ -80,7 +80,7 @@ def test_a_new_file_is_scored_without_a_jvm(planted, tmp_path):
 
 
 def test_its_own_file_carries_the_positions_to_a_day_without_news(copy, planted, tmp_path):
-    options = study_file(planted), "--out", copy().out, "--set", "backtest.hold=9"
+    options = study_file(planted), "--out", copy().out, "--set", "backtest.hold=9", "--force"
     first = newsalpha("score", *options, "--session", "2020-01-03", "--to", tmp_path).stdout.strip()
     second = newsalpha("score", *options, "--session", "2020-01-06", "--positions", first)
     assert "0 companies scored" in second.stderr
@@ -106,8 +106,8 @@ def test_what_cannot_be_scored_honestly_is_refused(copy, overrides, session, mes
 
 
 def test_a_day_with_no_news_and_nothing_held_is_an_empty_table(planted, tmp_path):
-    planted.score(session="2020-03-02").to_csv(tmp_path / "held.csv")
-    assert planted.score(session="2020-03-03", positions=tmp_path / "held.csv").shape == (0, 12)
+    planted.score(session="2020-03-02", force=True).to_csv(tmp_path / "held.csv")
+    assert planted.score(session="2020-03-03", positions=tmp_path / "held.csv", force=True).shape == (0, 12)
 
 
 def test_a_refit_that_is_due_is_told(copy):
@@ -123,7 +123,7 @@ def file_of_stories(study, folder, *times):
 
 def test_stray_dates_in_a_new_file_are_counted_and_choose_no_session(planted, tmp_path):
     path = file_of_stories(planted, tmp_path, "1970-01-01T00:01", "2020-01-07T15:00", "2139-01-07T15:00")
-    told = planted.score(path).attrs
+    told = planted.score(path, force=True).attrs
     assert told["session"] == "2020-01-07"
     assert f"are set aside: 2, the first in {path}" in told["notes"][0]
 
@@ -132,7 +132,7 @@ def test_news_years_after_the_last_price_chooses_no_session(planted, tmp_path):
     path = file_of_stories(planted, tmp_path, "2020-01-07T15:00", "2022-01-07T15:00")
     with pytest.raises(InputError, match="latest news is dated 2022-01-07, but prices end on .*`--session`"):
         planted.score(path)
-    assert planted.score(path, session="2020-01-07").attrs["session"] == "2020-01-07"
+    assert planted.score(path, session="2020-01-07", force=True).attrs["session"] == "2020-01-07"
 
 
 def test_nothing_is_held_after_a_ruin_and_a_note_says_why(copy):
