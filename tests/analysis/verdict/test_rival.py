@@ -26,7 +26,7 @@ def test_the_signal_joins_the_leaderboard_and_changes_no_trade(tmp_path):
     assert both.summary()["verdict"] == alone.summary()["verdict"]
     assert "rival" not in alone.summary()
 
-    signals = both.table("signals").rename(columns={"score": "signal"})
+    signals = both.table("signals").groupby(["session", "company"]).score.mean().rename("signal").reset_index()
     rows = both.table("predictions").query("headline and part == 'test'").merge(signals, on=["session", "company"])
     rows = rows[rows.label.notna()]
     of_signal, of_model = (spearmanr(rows[name], rows.forward_return).statistic for name in ("signal", "score"))
