@@ -1,6 +1,7 @@
 """A stage's output while it is being written, and the steps that publish all of it or none."""
 
 from dataclasses import replace
+from itertools import groupby
 
 from newsalpha.engine.manifest import Manifest, WrittenTable, table_digest
 from newsalpha.engine.published import Published, Stored, require_unchanged
@@ -38,10 +39,12 @@ class Draft:
         return sorted((part for part in self.parts if part.table == table), key=lambda part: key_rank(part.key))
 
     def pieces_of(self, table: str) -> list[Piece]:
-        return [
-            Piece(table, (part.file,), part.key) if part.file else self._kept_rows(table).piece(part.key)
-            for part in self.parts_of(table)
-        ]
+        """Open a piece for each key, with the files of all the tasks that shared it."""
+        pieces = []
+        for key, parts in groupby(self.parts_of(table), lambda part: part.key):
+            files = sorted((part.file for part in parts if part.file), key=lambda file: file.path)
+            pieces.append(Piece(table, tuple(files), key) if files else self._kept_rows(table).piece(key))
+        return pieces
 
     def commit_tables(self) -> dict[str, WrittenTable]:
         """Commit a Delta version of each table. Our own readers see none of them until a manifest names it."""

@@ -153,7 +153,10 @@ def _repeating_columns(table: str) -> list[str]:
 
 
 class MonthWriter:
-    """Writes rows that arrive in order of session to one part a month. `digests` has one for each month."""
+    """Writes rows that arrive in order of session to one part a month. `digests` has one for each month.
+
+    Tasks may share a month, each with a run of whole sessions. Their files take turns by their first days.
+    """
 
     def __init__(self, table: str, folder: str, digests: dict[str, str], run_id: str) -> None:
         self._table = table
@@ -167,17 +170,17 @@ class MonthWriter:
         month_of_row = rows["session"].to_numpy().astype("datetime64[M]")
         months, starts, counts = np.unique(month_of_row, return_index=True, return_counts=True)
         for month, start, count in zip(months, starts, counts, strict=True):
-            self._writer_for(str(month)).write(rows.slice(start, count))
+            self._writer_for(str(month), first_day=rows["session"][start].as_py().day).write(rows.slice(start, count))
 
     def close(self) -> list[Part]:
         """Finish the last month's file, and return the parts of all months."""
         self._end_month()
         return self._parts
 
-    def _writer_for(self, month: str) -> PartWriter:
+    def _writer_for(self, month: str, first_day: int) -> PartWriter:
         if self._month_writer is None or self._month_writer.key != month:
             self._end_month()
-            self._month_writer = PartWriter(self._table, self._folder, key=month, run_id=self._run_id)
+            self._month_writer = PartWriter(self._table, self._folder, key=month, run_id=self._run_id, turn=first_day)
         return self._month_writer
 
     def _end_month(self) -> None:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 import statsmodels.api as sm
 
-from newsalpha.corpus.labels.labelings import describe_labelings
+from newsalpha.corpus.labels.labelings import count_classes, describe_labelings
 from newsalpha.corpus.labels.measures import Benchmarks, classify, label_documents
 from newsalpha.inputs.market.panel import Panel, session_returns
 from newsalpha.settings import Labels
@@ -159,7 +159,8 @@ def test_every_measure_agrees_with_statsmodels():
 def test_shares_and_transitions_agree_with_pandas():
     values = pd.DataFrame(np.random.default_rng(0).normal(0, 0.02, (500, 2)), columns=["value_plain", "value_market"])
     table = padded(pa.Table.from_pandas(values), "labels")
-    described = msgspec.to_builtins(describe_labelings([table[:200], table[200:]], [0.005, 0.02]))
+    counted = [count_classes(batches, [0.005, 0.02]) for batches in ([table[:100], table[100:200]], [table[200:]])]
+    described = msgspec.to_builtins(describe_labelings(counted))
     classes = values.apply(pd.cut, bins=[-1, -0.02, 0.02, 1], labels=CLASSES)
     assert described["transitions"][1] == {
         "from": "plain",

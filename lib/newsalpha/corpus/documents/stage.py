@@ -55,9 +55,9 @@ def run(context: Context) -> None:
         digests[month] = digest_of(digest, scores[month].digest if month in scores else False)
     due = context.keep_current(digests)
     write = partial(_write, builder=builder, novelty=novelty, outputs=context.outputs, digests=due)
-    context.add(run_by_month(context, sources, due, write))
+    context.add(run_by_month(context, sources, builder.cutoffs, due, write))
 
-    tally = Tally(context.written_pieces("mentions"))
+    tally = Tally(context)
     if not context.written("documents"):
         raise _nothing_left(sources, tally)
     issuers = builder.issuers.table(tally.items_by_issuer)

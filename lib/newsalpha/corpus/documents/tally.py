@@ -5,10 +5,12 @@ from collections.abc import Iterable
 
 import pyarrow as pa
 
-from newsalpha.core.threads import in_threads
 from newsalpha.corpus.documents.facts import Retention
 from newsalpha.corpus.documents.reasons import REASONS
+from newsalpha.engine.context import Context
+from newsalpha.engine.scans import scan
 from newsalpha.storage.files import Piece
+from newsalpha.storage.parts import batched
 
 _KEYS = ["company", "issuer", "reason", "decides_item"]
 
@@ -16,14 +18,15 @@ _KEYS = ["company", "issuer", "reason", "decides_item"]
 class Tally:
     """The funnel, each company's retention and each issuer's items."""
 
-    def __init__(self, mentions: Iterable[Piece]) -> None:
+    def __init__(self, context: Context) -> None:
+        """Have tasks count the mentions that the stage has so far."""
         self.items_by_issuer: Counter[str] = Counter()
         self._items_by_reason: Counter[str | None] = Counter()  # a kept item has no reason
         self._tagged_by_company: Counter[str] = Counter()
         self._kept_by_company: Counter[str] = Counter()
-        months = in_threads(_count_rows, mentions)
-        if months:
-            self._add(pa.concat_tables(months))
+        counts = scan(context, _count_rows, context.written_pieces("mentions"))
+        if counts:
+            self._add(_added_up(counts))
 
     def kept(self) -> int:
         """Count the items that are in a document."""
@@ -40,10 +43,9 @@ class Tally:
             for company, tagged in sorted(self._tagged_by_company.items())
         }
 
-    def _add(self, counts: pa.Table) -> None:
-        totals = counts.group_by(_KEYS).aggregate([("count_all", "sum")])
+    def _add(self, totals: pa.Table) -> None:
         for row in totals.to_pylist():
-            count = row["count_all_sum"]
+            count = row["count_all"]
             if row["decides_item"]:
                 self._items_by_reason[row["reason"]] += count
             if row["issuer"] is not None:
@@ -54,6 +56,11 @@ class Tally:
                     self._kept_by_company[row["company"]] += count
 
 
-def _count_rows(mentions: Piece) -> pa.Table:
-    counts = (rows.group_by(_KEYS).aggregate([([], "count_all")]) for rows in mentions.stream(_KEYS))
-    return pa.concat_tables(counts)
+def _count_rows(mentions: Iterable[Piece]) -> pa.Table:
+    batches = batched(rows for piece in mentions for rows in piece.stream(_KEYS))
+    return _added_up([rows.group_by(_KEYS).aggregate([([], "count_all")]) for rows in batches])
+
+
+def _added_up(counts: list[pa.Table]) -> pa.Table:
+    totals = pa.concat_tables(counts).group_by(_KEYS).aggregate([("count_all", "sum")])
+    return totals.rename_columns({"count_all_sum": "count_all"})

@@ -30,10 +30,10 @@ def run(context: Context) -> None:
 def _write_shard(month: Month, outputs: Outputs) -> list[Part]:
     annotations = read_pieces("annotations", month.pieces.get("annotations", []))
     labels = read_pieces("labels", month.pieces["labels"])
-    writer = outputs.part("features", month.name)
+    writer = outputs.months("features", {month.name: month.digest})
     for piece in month.pieces["documents"]:
         for documents in piece.stream(_FROM_DOCUMENTS):
             rows = beside(beside(documents, annotations), labels)
             tokens = pc.coalesce(rows["tokens"], rows["text"])  # an annotator's tokens replace the cleaned text
             writer.write(rows.drop_columns("tokens").append_column("tokens", tokens))
-    return writer.close(month.digest)
+    return writer.close()

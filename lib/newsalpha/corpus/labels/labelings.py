@@ -23,15 +23,31 @@ class _Comparison(NamedTuple):
     threshold: float
 
 
-def describe_labelings(batches: Iterable[pa.Table], thresholds: Sequence[float]) -> LabelsFacts:
-    """Count the classes that the labels table's rows would have under each measure and threshold."""
-    counts: dict[_Comparison, np.ndarray] = defaultdict(lambda: np.zeros((len(CLASSES), len(CLASSES)), int))
+Counts = dict[_Comparison, np.ndarray]  # the documents with each pair of classes
+
+
+def count_classes(batches: Iterable[pa.Table], thresholds: Sequence[float]) -> Counts:
+    """Count the classes that some of the labels table's rows would have under each measure and threshold."""
+    counts = _no_counts()
     for batch in batches:
         values = _values_by_measure(batch)
         for threshold in thresholds:
             classes = {measure: classify(column, threshold) for measure, column in values.items()}
             for first, second in combinations_with_replacement(classes, 2):
                 counts[_Comparison(first, second, threshold)] += _cross_table(classes[first], classes[second])
+    return dict(counts)
+
+
+def _no_counts() -> Counts:
+    return defaultdict(lambda: np.zeros((len(CLASSES), len(CLASSES)), int))
+
+
+def describe_labelings(counted: Iterable[Counts]) -> LabelsFacts:
+    """Add up the counts of all the rows."""
+    counts = _no_counts()
+    for some in counted:
+        for comparison, table in some.items():
+            counts[comparison] += table
 
     shares = []
     transitions = []

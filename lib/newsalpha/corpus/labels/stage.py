@@ -1,48 +1,89 @@
-"""The labels stage: a job for each month of documents, which depends only on the prices around that month."""
+"""The labels stage. A month of documents depends only on the prices around it, which its task reads for itself."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import msgspec
 
-from newsalpha.corpus.jobs import Month, MonthlyInputs
+from newsalpha.corpus.jobs import Month, MonthlyInputs, groups_within_years, pieces_of
 from newsalpha.corpus.labels import labelings, one_class
 from newsalpha.corpus.labels.measures import Benchmarks, label_documents
 from newsalpha.engine.context import Context
+from newsalpha.engine.scans import scan
 from newsalpha.engine.writers import Outputs
 from newsalpha.errors import InputError
-from newsalpha.inputs.market.entry import entry_prices
-from newsalpha.inputs.market.panel import Panel, month_digests
+from newsalpha.inputs.market.panel import month_digests, month_span
+from newsalpha.inputs.market.yearly import YearlyPrices
 from newsalpha.settings import Labels
-from newsalpha.storage.files import read_pieces
-from newsalpha.storage.parts import Part, digest_of
+from newsalpha.storage.files import Piece, read_pieces
+from newsalpha.storage.parts import Part, batched, digest_of
 
 _BATCH_ROWS = 2000  # each has a year of returns and factors in memory
+_JOB_DOCUMENTS = 200_000
 _BYTES_PER_LABEL = 200  # the engine weighs jobs in bytes of input, and this many are as much work as one label
+
+
+@dataclass(frozen=True)
+class _Labeller:
+    prices: YearlyPrices
+    benchmarks: Benchmarks
+    settings: Labels
+    outputs: Outputs
+
+    @property
+    def sessions_before(self) -> int:
+        """A window can start a session before its document's, and the first return needs the price before it."""
+        return self.benchmarks.history + 2
+
+    def market_digests(self, context: Context) -> Callable[[str], str]:
+        """Make a function that hashes all the market data that a month's labels can depend on."""
+        benchmarks = self.benchmarks
+        hashes = self.prices.session_hashes(context, len(benchmarks.sessions))
+        series = [hashes, benchmarks.market, benchmarks.risk_free, *benchmarks.factors.values()]
+        return month_digests(benchmarks.sessions, series, before=self.sessions_before, after=self.settings.horizon)
+
+    def write(self, months: Sequence[Month]) -> list[Part]:
+        sessions = self.benchmarks.sessions
+        span = month_span(sessions, months[0].name, months[-1].name, self.sessions_before, self.settings.horizon)
+        prices = self.prices.panel(sessions, span)
+        columns = ["document_id", "company", "session", "known_at"]
+        documents = read_pieces("documents", pieces_of(months, "documents"), columns)
+        documents = documents.sort_by([("session", "ascending"), ("document_id", "ascending")])
+
+        digests = {month.name: month.digest for month in months}
+        labels = self.outputs.months("labels", digests)
+        outcomes = self.outputs.months("outcomes", digests)
+        for start in range(0, len(documents), _BATCH_ROWS):
+            rows = label_documents(documents.slice(start, _BATCH_ROWS), prices, self.benchmarks, self.settings)
+            labels.write(rows)
+            outcomes.write(rows)
+        return [*labels.close(), *outcomes.close()]
 
 
 def run(context: Context) -> None:
     settings = context.settings.labels
-    entry = context.settings.entry
-    prices = entry_prices(context, entry)
-    benchmarks = Benchmarks.of(context.sessions(), context.read("index"), context.read("factors"), entry)
+    prices = YearlyPrices.of(context)
+    benchmarks = Benchmarks.of(
+        context.sessions(), context.read("index"), context.read("factors"), context.settings.entry
+    )
     if settings.baseline in ("ff3", "ff5") and settings.baseline not in benchmarks.factors:
         path = _input_path(context, "factors")
         raise InputError(f"{path}: lacks a factor of {settings.baseline} for the days of the prices.")
 
+    labeller = _Labeller(prices, benchmarks, settings, context.outputs)
     inputs = MonthlyInputs(context, ["documents"])
     shared = context.digest("sessions")
-    market_digest_of = _market_digests(prices, benchmarks, settings.horizon)
+    market_digest_of = labeller.market_digests(context)
     digests = {month: digest_of(shared, market_digest_of(month), inputs.part_digests(month)) for month in inputs.months}
-    write = partial(_write, prices=prices, benchmarks=benchmarks, settings=settings, outputs=context.outputs)
-    for parts in context.engine.run(write, inputs.due(digests), lambda month: _BYTES_PER_LABEL * month.document_count):
+    jobs = groups_within_years(inputs.due(digests), lambda month: month.document_count, _JOB_DOCUMENTS)
+    for parts in context.engine.run(labeller.write, jobs, _size):
         context.add(parts)
     if not context.written("labels"):
         raise _nothing_labelled(context, inputs.months)
 
-    batches = (batch for piece in context.written_pieces("labels") for batch in piece.stream(labelings.COLUMNS))
-    thresholds = sorted({settings.threshold, *settings.thresholds})
-    facts = labelings.describe_labelings(batches, thresholds)
+    count = partial(_count_classes, thresholds=sorted({settings.threshold, *settings.thresholds}))
+    facts = labelings.describe_labelings(scan(context, count, context.written_pieces("labels")))
     if name := one_class.sole_class(facts, settings):
         labels = read_pieces("labels", context.written_pieces("labels"), one_class.COLUMNS)
         notice = one_class.explain(labels, name, settings)
@@ -51,26 +92,13 @@ def run(context: Context) -> None:
     context.write_facts(facts)
 
 
-def _market_digests(prices: Panel, benchmarks: Benchmarks, horizon: int) -> Callable[[str], str]:
-    """Make a function that hashes all the market data that a month's labels can depend on."""
-    sessions = benchmarks.sessions
-    series = [prices.session_hashes(len(sessions)), benchmarks.market, benchmarks.risk_free]
-    series += benchmarks.factors.values()
-    # A window can start a session before its document's, and the first return needs the price before it.
-    sessions_before = benchmarks.history + 2
-    return month_digests(sessions, series, before=sessions_before, after=horizon)
+def _count_classes(labels: Sequence[Piece], thresholds: Sequence[float]) -> labelings.Counts:
+    batches = batched(group for piece in labels for group in piece.stream(labelings.COLUMNS))
+    return labelings.count_classes(batches, thresholds)
 
 
-def _write(month: Month, prices: Panel, benchmarks: Benchmarks, settings: Labels, outputs: Outputs) -> list[Part]:
-    documents = read_pieces("documents", month.pieces["documents"], ["document_id", "company", "session", "known_at"])
-    documents = documents.sort_by([("session", "ascending"), ("document_id", "ascending")])
-    labels = outputs.part("labels", month.name)
-    outcomes = outputs.part("outcomes", month.name)
-    for start in range(0, len(documents), _BATCH_ROWS):
-        rows = label_documents(documents.slice(start, _BATCH_ROWS), prices, benchmarks, settings)
-        labels.write(rows)
-        outcomes.write(rows)
-    return [*labels.close(month.digest), *outcomes.close(month.digest)]
+def _size(job: Sequence[Month]) -> int:
+    return _BYTES_PER_LABEL * sum(month.document_count for month in job)
 
 
 def _nothing_labelled(context: Context, months: list[str]) -> InputError:

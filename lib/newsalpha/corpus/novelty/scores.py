@@ -1,14 +1,18 @@
 """A story's overlap with the company's last stories: the share of their distinct words that both hold."""
 
 import zlib
+from collections.abc import Sequence
+from datetime import date
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from newsalpha.core.instants import micros
 from newsalpha.core.kernels import kernel
 from newsalpha.corpus.arrays import gather_lists, list_column, nan_as_null, string_column
 from newsalpha.corpus.text.words import split_terms
+from newsalpha.storage.files import Piece, read_pieces
 from newsalpha.storage.schemas import SCHEMAS, conform
 
 _HASH_BITS = 31  # so that a hash is a positive int32
@@ -40,6 +44,28 @@ class History:
         rows = _by_company_and_time(pa.concat_tables([self._recent, stories]))
         self._keep_last(rows, _company_numbers(rows))
         return len(self._recent)
+
+    @classmethod
+    def before(cls, session: date, months: Sequence[Piece], companies: pa.Array, stories: int) -> "History":
+        """Read back through pieces of story_words, in time order, until each company has enough stories."""
+        history = cls(stories)
+        found = [history._recent]
+        lacking = np.full(len(companies), stories)
+        for piece in reversed(months):
+            is_wanted = pc.field("company").isin(companies.filter(lacking > 0)) & (pc.field("session") < session)
+            # Most months have nothing for the few companies that still lack stories, and words are slow to read.
+            keys = read_pieces("story_words", [piece], ["company", "session"]).filter(is_wanted)
+            if not len(keys):
+                continue
+            of_month = cls(stories)
+            for rows in piece.stream():
+                of_month.remember(rows.filter(is_wanted))
+            found.append(of_month._recent)
+            lacking -= np.bincount(pc.index_in(keys["company"], companies).to_numpy(), minlength=len(companies))
+            if not (lacking > 0).any():
+                break
+        history.remember(pa.concat_tables(found))
+        return history
 
     def score(self, new: pa.Table) -> pa.Table:
         """Make the rows of the novelty table from the next rows of story_words, and remember those."""

@@ -1,4 +1,4 @@
-"""The novelty stage. Tasks find each story's words month by month; one pass in time order then scores them."""
+"""The novelty stage. Tasks find each story's words month by month, and other tasks then score them."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -9,15 +9,15 @@ import pyarrow.compute as pc
 from newsalpha.corpus.documents.build import DocumentBuilder, builder_of
 from newsalpha.corpus.documents.months import run_by_month
 from newsalpha.corpus.documents.sources import MonthSources
-from newsalpha.corpus.novelty.scores import History, word_sets
+from newsalpha.corpus.novelty.scores import word_sets
+from newsalpha.corpus.novelty.scoring import score_months
 from newsalpha.corpus.text.stems import has_stemmer
 from newsalpha.engine.context import Context
 from newsalpha.engine.tables import Tables
 from newsalpha.engine.writers import Outputs
 from newsalpha.settings import Settings
-from newsalpha.storage.files import read_pieces
 from newsalpha.storage.filesystem import Found
-from newsalpha.storage.parts import Part, content_digest
+from newsalpha.storage.parts import Part
 from newsalpha.storage.schemas import conform
 
 
@@ -44,14 +44,8 @@ def run(context: Context) -> None:
     sources = MonthSources(context, builder)
     due = context.keep_current(sources.digests())
     write = partial(_write_words, builder=builder, outputs=context.outputs, digests=due)
-    context.add(run_by_month(context, sources, due, write))
-
-    history = History(context.settings.novelty.stories)
-    for month, piece in zip(context.written("story_words"), context.written_pieces("story_words"), strict=True):
-        scores = history.score(read_pieces("story_words", [piece]))
-        writer = context.outputs.part("novelty", month.key)
-        writer.write(scores)
-        context.add(writer.close(content_digest(scores)))
+    context.add(run_by_month(context, sources, builder.cutoffs, due, write))
+    score_months(context, context.settings.novelty.stories)
 
 
 def _write_words(

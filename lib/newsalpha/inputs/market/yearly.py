@@ -6,7 +6,7 @@ It is stored by year, so a task reads the prices around its own months and is se
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import NamedTuple, Self
 from zlib import crc32
 
 import numpy as np
@@ -67,19 +67,18 @@ class YearlyPrices:
             raise lacks_entry("index", entry)
         return cls({int(part.key[:4]): market.piece(part) for part in market.parts(TABLE)})
 
-    def panel(self, companies: pa.Array, sessions: Sessions, span: slice) -> Panel:
-        """Read some distinct companies' prices in a span of sessions. The panel knows of no others."""
+    def panel(self, sessions: Sessions, span: slice) -> Panel:
+        """Read the prices in a span of sessions. The panel knows of no others."""
         first, end, _ = span.indices(len(sessions))
         first_year, last_year = (sessions.days[number].item().year for number in (first, end - 1))
+        years = [_read_year(self.pieces[year]) for year in self.pieces if first_year <= year <= last_year]
+        companies = pa.chunked_array([year.companies for year in years], pa.string()).unique()
         panel, grid = Panel.blank(companies, first, end)
-        for year in self.pieces.keys() & range(first_year, last_year + 1):
-            names, start, prices = _read_year(self.pieces[year])
-            owners = panel.owners(names)
-            is_wanted = owners >= 0
-            shared_first = max(first, start)
-            shared_end = min(end, start + prices.shape[1])
-            wanted = prices[is_wanted, shared_first - start : shared_end - start]
-            grid[owners[is_wanted], shared_first - first : shared_end - first] = wanted
+        for year in years:
+            shared_first = max(first, year.first)
+            shared_end = min(end, year.first + year.prices.shape[1])
+            wanted = year.prices[:, shared_first - year.first : shared_end - year.first]
+            grid[panel.owners(year.companies), shared_first - first : shared_end - first] = wanted
         return panel
 
     def session_hashes(self, context: Context, length: int) -> np.ndarray:
@@ -87,11 +86,16 @@ class YearlyPrices:
         return np.asarray(np.sum(scan(context, partial(_hashes, length=length), list(self.pieces.values())), axis=0))
 
 
-def _read_year(piece: Piece) -> tuple[pa.ChunkedArray, int, np.ndarray]:
-    """Return a year's companies, the number of its first session, and a row of prices for each company."""
+class _Year(NamedTuple):
+    companies: pa.Array
+    first: int  # the number of its first session
+    prices: np.ndarray  # a row for each company
+
+
+def _read_year(piece: Piece) -> _Year:
     rows = read_pieces(TABLE, [piece])
     prices = pc.list_flatten(rows["prices"]).to_numpy()
-    return rows["company"], rows["number"][0].as_py(), prices.reshape(len(rows), -1)
+    return _Year(rows["company"].combine_chunks(), rows["number"][0].as_py(), prices.reshape(len(rows), -1))
 
 
 def _hashes(years: Sequence[Piece], length: int) -> np.ndarray:

@@ -84,7 +84,7 @@ _LIKE_A_SYMBOL = re.compile(r"[A-Z][A-Z0-9&-]{0,6}([a-z]?\.[A-Z]{1,2})?")
 def read_prices(
     files: Sequence[tuple[PriceSource, str]], identifiers: Identifiers, sessions: Sessions, is_index: bool = False
 ) -> Iterator[Quotes]:
-    """Read the files of one input, each table in whichever layout its first rows show. A long one comes in stretches."""
+    """Read the files of one input, each table in whichever layout its first rows show. Long ones come in pieces."""
     parts = defaultdict(list)
     for source, path in files:
         for layout, table in _price_tables(source, path, identifiers.knows):

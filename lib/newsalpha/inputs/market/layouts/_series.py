@@ -1,16 +1,22 @@
 """Joining the long tables of wide sheets. A stock's prices, volumes and market values may each have their own."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from newsalpha.inputs.market.layouts._sheets import PRICES
+from newsalpha.inputs.market.layouts._sheets import PRICES, Sheet, long_tables
 from newsalpha.inputs.market.quotes import Quotes, quotes_on
 from newsalpha.inputs.reading.cells import Cells, stack
 
 _KEYS = ("date", "symbol")
+
+
+def join_sheets(sheets: Sequence[Sheet]) -> Iterator[Quotes]:
+    """Make the quotes of some stocks at a time."""
+    for tables in long_tables(sheets):
+        yield from join_series(tables)
 
 
 def join_series(sheets: Iterable[Cells]) -> list[Quotes]:

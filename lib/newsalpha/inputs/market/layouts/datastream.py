@@ -20,7 +20,15 @@ from newsalpha.inputs.market.layouts._datastream_labels import (
     row_of_dates,
 )
 from newsalpha.inputs.market.layouts._series import join_series
-from newsalpha.inputs.market.layouts._sheets import UNUSED, Header, Series, field_of_sheet, melt, read_columns
+from newsalpha.inputs.market.layouts._sheets import (
+    UNUSED,
+    Header,
+    Series,
+    Sheet,
+    field_of_sheet,
+    long_tables,
+    read_columns,
+)
 from newsalpha.inputs.market.quotes import Quotes
 from newsalpha.inputs.reading.cells import Cells
 from newsalpha.inputs.reading.days import exchange_days
@@ -54,7 +62,7 @@ _PADDING_REPEATS = 5  # repeats in a row, from which on they are padding and no 
 
 
 class _Sheet(NamedTuple):
-    cells: Cells  # its long table
+    sheet: Sheet
     dead: set[str]  # the symbols of those whose name says that they are dead
 
 
@@ -71,9 +79,9 @@ def read(file: PriceFile) -> _Sheet:
     return _Sheet(read_columns(file, header, series), dead)
 
 
-def join(sheets: list[_Sheet]) -> list[Quotes]:
+def join(sheets: list[_Sheet]) -> Iterator[Quotes]:
     dead = {symbol for sheet in sheets for symbol in sheet.dead}
-    return [
+    return (
         replace(
             quotes,
             volume=quotes.volume * _VOLUME_UNIT,
@@ -81,8 +89,9 @@ def join(sheets: list[_Sheet]) -> list[Quotes]:
             holds_dividends="adjusted_close" in quotes.cells,
             is_padding=_is_padding(quotes, dead),
         )
-        for quotes in join_series(_with_price_indices([sheet.cells for sheet in sheets]))
-    ]
+        for tables in long_tables([one.sheet for one in sheets])
+        for quotes in join_series(_with_price_indices(tables))
+    )
 
 
 def _with_price_indices(sheets: list[Cells]) -> Iterator[Cells]:
@@ -110,14 +119,14 @@ def _read_across(file: PriceFile, header_row: int) -> _Sheet:
     lines = np.full(len(dated), header_row + 1)
     dates = replace(sheet, columns={"date": pa.array([titles[place] for place in dated])}, lines=lines)
     by_date = pa.concat_arrays([sheet.text(str(place)) for place in dated])
-    cells = melt(
-        sheet,
+    across = Sheet(
+        cells=sheet,
         days=exchange_days(dates, "date", file.sessions),
         lines=sheet.lines[:, np.newaxis],  # in this sheet a line belongs to a series, and not to a date
         series=series,
         values=[by_date.take(np.arange(row, len(by_date), len(sheet))) for row in range(len(sheet))],
     )
-    return _Sheet(cells, dead)
+    return _Sheet(across, dead)
 
 
 def _contents(file: PriceFile, labels: Sequence[Label]) -> tuple[list[Series | None], set[str]]:
@@ -142,7 +151,7 @@ def _field_of(datatype: str) -> str:
 
 def _is_padding(quotes: Quotes, dead: set[str]) -> np.ndarray:
     """Mark where a suspended or dead stock repeats its last value. Holidays do too, but the calendar removes those."""
-    encoded = quotes.symbols.dictionary_encode()
+    encoded = quotes.encoded_symbols
     order = np.lexsort((quotes.days, encoded.indices.to_numpy()))
     stocks = encoded.indices.to_numpy()[order]
     closes = quotes.close[order]

@@ -4,9 +4,8 @@ import re
 from itertools import zip_longest
 
 from newsalpha.inputs.market.layouts import Head, IsSymbol, PriceFile, PriceLayout
-from newsalpha.inputs.market.layouts._series import join_series
-from newsalpha.inputs.market.layouts._sheets import FIELDS, UNUSED, Header, Series, field_of_sheet, read_columns
-from newsalpha.inputs.reading.cells import Cells
+from newsalpha.inputs.market.layouts._series import join_sheets
+from newsalpha.inputs.market.layouts._sheets import FIELDS, UNUSED, Header, Series, Sheet, field_of_sheet, read_columns
 from newsalpha.inputs.reading.columns import fold
 
 _LIKE_AN_INDEX = re.compile(r"[\^.]?[A-Z0-9&.^-]+")
@@ -16,7 +15,7 @@ def recognises(head: Head, is_symbol: IsSymbol) -> bool:
     return bool(_row_of_symbols(Header.of(head), is_symbol))
 
 
-def read(file: PriceFile) -> Cells:
+def read(file: PriceFile) -> Sheet:
     header = Header.of(file.head)
     symbols = _row_of_symbols(header, file.identifiers.knows)
     titles = next((row[1:] for row in header.rows if row[1:] != symbols and _names_fields(row[1:], symbols)), [])
@@ -47,4 +46,4 @@ def _names_fields(titles: list[str], symbols: list[str]) -> bool:
 
 
 # Last, since the other wide layouts have a row of symbols too.
-LAYOUT = PriceLayout(order=60, recognises=recognises, read=read, join=join_series, is_wide=True)
+LAYOUT = PriceLayout(order=60, recognises=recognises, read=read, join=join_sheets, is_wide=True)

@@ -4,14 +4,14 @@ They stand in two rows, with or without the labels Price and Ticker, or together
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
 from newsalpha.inputs.market.layouts import Head, IsSymbol, PriceFile, PriceLayout
-from newsalpha.inputs.market.layouts._series import join_series
-from newsalpha.inputs.market.layouts._sheets import FIELDS, UNUSED, Header, Series, read_columns
+from newsalpha.inputs.market.layouts._series import join_sheets
+from newsalpha.inputs.market.layouts._sheets import FIELDS, UNUSED, Header, Series, Sheet, read_columns
 from newsalpha.inputs.market.quotes import COLUMNS, Quotes
-from newsalpha.inputs.reading.cells import Cells
 from newsalpha.inputs.reading.columns import fold
 from newsalpha.inputs.reading.times import is_date
 
@@ -31,30 +31,19 @@ def recognises(head: Head, is_symbol: IsSymbol) -> bool:
     has_joined_titles = any(_split(title) for row in head[:_HEADER_ROWS] for title in row)
     # A tidy file may have a column such as Volume_20.
     may_have_one_row = has_joined_titles and not COLUMNS.fit(head, {})
-    return (may_have_two_rows or may_have_one_row) and any(_series(_header(head)))
+    return (may_have_two_rows or may_have_one_row) and any(_series(Header.of(head)))
 
 
-def read(file: PriceFile) -> Cells:
-    header = _header(file.head)
+def read(file: PriceFile) -> Sheet:
+    header = Header.of(file.head)
     return read_columns(file, header, _series(header))
 
 
-def join(sheets: list[Cells]) -> list[Quotes]:
+def join(sheets: list[Sheet]) -> Iterator[Quotes]:
     # In this layout Close is adjusted already, unless Adj Close stands beside it.
-    if any("adjusted_close" in sheet for sheet in sheets):
-        return join_series(sheets)
-    return [replace(quotes, holds_dividends=True) for quotes in join_series(sheets)]
-
-
-def _header(head: Head) -> Header:
-    if len(head) > 1:
-        return Header.of(head)
-    # Of a Parquet file there are only the titles.
-    titles = head[0]
-    for place, title in enumerate(titles):
-        if fold(title) in ("date", "datetime"):
-            return Header([[title, *titles[:place], *titles[place + 1 :]]], date_column=place)
-    return Header([], date_column=0)
+    if any("adjusted_close" in sheet.fields for sheet in sheets):
+        return join_sheets(sheets)
+    return (replace(quotes, holds_dividends=True) for quotes in join_sheets(sheets))
 
 
 def _series(header: Header) -> list[Series | None]:

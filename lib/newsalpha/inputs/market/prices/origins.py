@@ -34,7 +34,7 @@ class Origins:
         self._spellings: dict[str, int] = {}
 
     def rows_of(self, quotes: Quotes) -> pa.Table:
-        """Make a row of each quote, with its `origin`, `line`, `spelling` and `day`. NaN stands for a missing number."""
+        """Make a row of each quote, with its `origin`, `line`, `spelling` and `day`. A missing number is NaN."""
         said = self._source.dividends
         emptied = replace(quotes.cells, columns={}, lines=np.empty(0, int))
         self.tables.append(Origin(emptied, quotes.is_adjusted, quotes.holds_dividends if said is None else said))
