@@ -1,16 +1,17 @@
-"""The two constants of the spread's estimate, measured on the real prices that have highs and lows.
+"""The constants of the spread's estimate, measured on the real prices that have highs and lows.
 
     python -m tests.benchmarks.spreads
 
 The factor is measured on thinly traded stocks, whose daily bars show their spread. The noise is measured on heavily
-traded ones, whose spread is a few basis points. Last, the estimate is set beside real quotes.
+traded ones, whose spread is a few basis points. The power of the traded value is the one that carries the thin
+stocks' spreads to the real quotes of a few heavily traded ones.
 """
 
 import numpy as np
 import pandas as pd
 
 from newsalpha.trading.costs.estimates import BAR_SESSIONS
-from newsalpha.trading.costs.spreads import NOISE_FACTOR, SPREAD_FACTOR, Bars, spread_from_bars, spread_from_trading
+from newsalpha.trading.costs.spreads import NOISE_FACTOR, SPREAD_FACTOR, VALUE_POWER, Bars, spread_from_bars, spread_from_trading
 from tests.helpers import DATA
 
 THIN, HEAVY = 1e6, 5e7  # dollars a day
@@ -79,9 +80,13 @@ def main():
     for name, part in (("heavy", heavy), ("thin", thin)):
         print(f"The bars are believed in {(part.estimate > part.noise).mean():.1%} of the {name} ones.")
 
+    powers = []
     for symbol, spread, ours in quoted():
+        excess = np.log(ours["law"] / spread * median / SPREAD_FACTOR)
+        powers.append(VALUE_POWER + excess / np.log(ours["dollars"] / thin.dollars.median()))
         law, edge = ours["law"] * 1e4, ours["estimate"] * 1e4
         print(f"{symbol}: quoted {spread * 1e4:.1f} bps, from trading {law:.1f}, EDGE {edge:.1f}")
+    print(f"The power that fits these quotes: {np.median(powers):.2f}; ours is {VALUE_POWER}.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A sweep of 1,000 settings over 20 years and 1,000 synthetic stocks, beside vectorbt.
+"""A sweep of 1,000 settings over 20 years and 1,000 synthetic stocks, beside NumPy and vectorbt.
 
     python -m tests.benchmarks.sweep
 
@@ -9,6 +9,7 @@ selection. vectorbt gets five of the settings, one at a time, with positions sel
 import resource
 import sys
 import time
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -82,9 +83,53 @@ def synthetic(sessions, stocks):
     return closes, pd.DataFrame(rows)
 
 
-def our_sweep(closes, rows):
+def our_sweep(closes, rows, grid=GRID):
     rule = Backtest(borrow_bps=0)
-    return sweep(trader_of(closes, rows), rules_of(GRID, rule), flat_costs(rule), COSTS).to_pandas()
+    return sweep(trader_of(closes, rows), rules_of(grid, rule), flat_costs(rule), COSTS).to_pandas()
+
+
+def numpy_sweep(closes, rows):
+    """The Sharpe ratios of the rules with `hold` 1. It ranks once for each side, and then touches only the positions."""
+    levels = closes.to_numpy()
+    scores = np.zeros(levels.shape)
+    scores[closes.index.get_indexer(rows.session), closes.columns.get_indexer(rows.company)] = rows.score
+    days = np.arange(len(levels))[:, None]
+    sharpes = {}
+    for side in GRID.side:
+        sizes = np.maximum(scores, 0) if side == "long" else np.abs(scores)
+        top = np.argsort(-sizes, axis=1)[:, : max(GRID.max_positions)]
+        ranks = np.full(levels.shape, len(closes.columns), np.int16)
+        ranks[days, top] = np.arange(top.shape[1])
+        next_ranks, moves = ranks[days[1:], top[:-1]], levels[days[1:], top[:-1]] / levels[days[:-1], top[:-1]] - 1
+        sizes, signs = sizes[days, top], np.sign(scores[days, top])
+        for least, slots in product(GRID.min_confidence, GRID.max_positions):
+            weights = signs[:, :slots] * (sizes[:, :slots] >= least) / slots
+            gross = np.append(0, (weights[:-1] * moves[:, :slots]).sum(1))
+            drifted = weights[:-1] * (1 + moves[:, :slots]) / (1 + gross[1:, None])
+            kept = weights[days[1:], np.minimum(next_ranks[:, :slots], slots - 1)] * (next_ranks[:, :slots] < slots)
+            traded = np.abs(weights).sum(1) + np.append(0, (np.abs(kept - drifted) - np.abs(kept)).sum(1))
+            net = gross - np.outer(COSTS, traded) / 1e4
+            sharpes[least, slots, side] = net.mean(1) / net.std(1, ddof=1) * np.sqrt(252)
+    return np.concatenate([sharpes[rule] for rule in product(GRID.min_confidence, GRID.max_positions, GRID.side)])
+
+
+def best_of(repeats, function, *arguments):
+    """Return a call's result, and its least seconds by the clock and of CPU."""
+    seconds = []
+    for _ in range(repeats):
+        started = np.array([time.perf_counter(), time.process_time()])
+        result = function(*arguments)
+        seconds.append([time.perf_counter(), time.process_time()] - started)
+    return result, np.min(seconds, axis=0)
+
+
+def beside_numpy(closes, rows):
+    table, ours = best_of(3, our_sweep, closes, rows, GRID.model_copy(update={"hold": (1,)}))
+    sharpes, theirs = best_of(3, numpy_sweep, closes, rows)
+    np.testing.assert_allclose(table.sharpe, sharpes, atol=1e-6)
+    rules = len(table) // len(COSTS)
+    for measure, own, other in zip(("clock", "CPU"), ours * 1e3 / rules, theirs * 1e3 / rules, strict=True):
+        print(f"{rules} rules with hold 1, by {measure}: {own:.1f} ms each, NumPy {other:.1f} ms: {other / own:.1f}x")
 
 
 def time_vectorbt(closes, rows, our_results):
@@ -111,6 +156,7 @@ def main():
     ours = seconds / len(table)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(f"newsalpha: {len(table):,} settings in {seconds:.2f} s, {ours * 1e3:.2f} ms each; peak {peak / 1e6:.0f} MB")
+    beside_numpy(closes, rows)
 
     with_vectorbt(few_closes, few_closes * 0).sharpe_ratio()  # compiles its kernels
     selecting, trading = time_vectorbt(closes, rows, table.query("hold == 1 and cost_bps == 0").iloc[::11])

@@ -6,8 +6,9 @@ import numpy as np
 
 from newsalpha.core.kernels import kernel
 
-# Both are measured by tests/benchmarks/spreads.py.
-SPREAD_FACTOR = 10.0
+# These three are measured by tests/benchmarks/spreads.py.
+SPREAD_FACTOR = 23.0
+VALUE_POWER = 0.4
 NOISE_FACTOR = 4.0
 LEAST_BARS = 20
 
@@ -30,8 +31,11 @@ class BarSpread(NamedTuple):
 
 @kernel
 def spread_from_trading(volatility: float, dollars_a_day: float) -> float:
-    """Apply the law of Kyle and Obizhaeva (2016). It needs no price level, so no later split bears on it."""
-    return float(SPREAD_FACTOR * np.cbrt(volatility**2 / dollars_a_day))
+    """Apply the law of Kyle and Obizhaeva (2016), which needs no price level, so that no later split bears on it.
+
+    Their power of the traded value is a third. With that, no one factor fits both thin and heavily traded stocks.
+    """
+    return float(SPREAD_FACTOR * volatility ** (2 / 3) / dollars_a_day**VALUE_POWER)
 
 
 @kernel
