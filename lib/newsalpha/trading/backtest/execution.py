@@ -17,7 +17,7 @@ from newsalpha.trading.backtest.selection import MAX_HALT, Selection
 from newsalpha.trading.costs.conditions import Conditions
 from newsalpha.trading.costs.price_columns import Spans, place_before, spans_of
 
-_DUST = 0.02  # of a slot; what is left of a position without a target is closed below this
+DUST = 0.02  # of a slot; what is left of a position without a target is closed below this
 
 
 class Limits(NamedTuple):
@@ -41,7 +41,7 @@ def limits_of(rule: Backtest, conditions: Conditions, names: pa.StringArray) -> 
         cap_per_value=rule.max_participation / rule.capital if rule.capital else 0.0,
         bans=bans.values,
         ban_spans=ban_spans,
-        dust=_DUST / rule.max_positions,
+        dust=DUST / rule.max_positions,
     )
 
 
