@@ -19,7 +19,7 @@ text: {dedup_by_figures: false}
 labels: {baseline: jensen, window: event, threshold: 0.005}
 split: {test_from: 2015-08-01, validation_share: 0.2}
 models:
-  - {name: logistic, features: characters, ngrams: [4, 9], max_df: 0.8, max_features: 200000, C: 1, calibrate: false, class_weight: null}
+  - {name: logistic, features: characters, ngrams: [4, 9], min_df: 1, max_df: 0.8, max_features: 200000, C: 1, calibrate: false, class_weight: null}
 backtest: {min_confidence: 0.44, costs: flat}
 intraday: {delays: [0.1, 1, 5, 10, 60], hold_minutes: 60}
 shortcuts: [random_split, survivors_only, nearest_tick, no_costs]

@@ -12,6 +12,7 @@ companies: {path: ../../shared/data/stocknet/companies.csv, same_as: {BKNG: PCLN
 membership: {path: ../../shared/data/sp500-membership/sp500_ticker_start_end.csv}
 prices: {path: ../../shared/data/stocknet/prices/*.csv}
 index: {path: ../../shared/data/us-index-daily/SPY.csv, dividends: true}
+rates: {path: two-percent.csv}  # a rate holds until the next row, so one row is a constant
 
 text: {dedup_by_figures: false}
 labels: {baseline: market, threshold: 0.01}

@@ -47,9 +47,7 @@ def monitor(
     assignments: Set = None,
     targets: Annotated[
         str | None,
-        typer.Option(
-            "--from", metavar="DIR", help="The folder of `score --to`. Default: OUT/targets."
-        ),
+        typer.Option("--from", metavar="DIR", help="The folder of `score --to`. Default: OUT/targets."),
     ] = None,
     since: Annotated[
         str | None, typer.Option(metavar="DATE", help="Alarms that began before this day have been dealt with.")

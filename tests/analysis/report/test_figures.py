@@ -21,7 +21,7 @@ def test_published_confusion_matrices(matrix, accuracy, tolerance):
 
 
 def test_the_evaluation_agrees_with_scikit_learn_and_scipy(planted):
-    rows = planted.table("predictions").query("part == 'test' and headline").dropna()
+    rows = planted.table("predictions").query("part == 'test' and headline").dropna(subset="label")
     earlier = planted.table("labels").query(
         "session <= @pd.Timestamp(@planted.summary()['folds'][0]['train']['to']).date()"
     )

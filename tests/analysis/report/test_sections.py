@@ -17,7 +17,7 @@ from newsalpha.tools.synth.prose import EVENTS
 
 def test_calibration_agrees_with_scikit_learn(planted):
     rows, found = (
-        planted.table("predictions").query("headline and part == 'test'").dropna(),
+        planted.table("predictions").query("headline and part == 'test'").dropna(subset="label"),
         planted.summary()["evaluation"],
     )
     probabilities = rows[[f"p_{name}" for name in CLASSES]]

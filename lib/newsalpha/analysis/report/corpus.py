@@ -9,6 +9,7 @@ from newsalpha.analysis.report.plain import Inline, Record, records
 
 HALF_HOURS = 48
 _WEEKDAYS = 7
+_LENGTH_SHARES = (0.05, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99)
 _TERMS_IN_A_CLOUD = 500
 _TERMS_IN_THE_SCATTER = 1500
 _TERMS_LISTED = 15
@@ -21,6 +22,7 @@ class Lengths(Record, frozen=True):
     mean: float
     median: int
     longest: int
+    quantiles: dict[str, int]  # by the share of documents that are at most this long
     bin_starts: list[int] = msgspec.field(name="from")
     documents: list[int]  # in each bin
 
@@ -100,11 +102,13 @@ def _lengths(documents_by_length: pd.Series) -> Lengths:
     exponents = np.arange(0, np.log2(lengths.max() + 1) + 1, 0.5)
     edges = np.unique(np.append(0, np.round(2**exponents))).astype(int)
     histogram, _ = np.histogram(lengths, edges, weights=documents)
-    middle = np.searchsorted(documents.cumsum(), documents.sum() / 2)
+    places = np.searchsorted(documents.cumsum(), documents.sum() * np.array(_LENGTH_SHARES))
+    quantiles = dict(zip(map(str, _LENGTH_SHARES), lengths[places].tolist(), strict=True))
     return Lengths(
         mean=float(lengths @ documents / documents.sum()),
-        median=int(lengths[middle]),
+        median=quantiles["0.5"],
         longest=int(lengths.max()),
+        quantiles=quantiles,
         bin_starts=edges[:-1].tolist(),
         documents=histogram.tolist(),
     )

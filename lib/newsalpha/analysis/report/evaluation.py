@@ -22,9 +22,7 @@ class AtConfidence(Record, frozen=True):
     confidence: float
     share: float  # of all documents
     zero_r: float
-    accuracy: float
-    macro_f1: float
-    weighted_f1: float
+    scores: Inline[ClassScores]
 
 
 class Classification(Record, frozen=True):
@@ -128,12 +126,9 @@ def _by_confidence(rows: pd.DataFrame, majority: pd.Series) -> Iterator[AtConfid
         is_sure = confidence >= least
         if not is_sure.any():
             continue
-        scores = score_predictions(rows.label[is_sure], rows.predicted[is_sure])
         yield AtConfidence(
             confidence=least,
             share=float(is_sure.mean()),
             zero_r=float(majority_is_right[is_sure].mean()),
-            accuracy=scores.accuracy,
-            macro_f1=scores.macro_f1,
-            weighted_f1=scores.weighted_f1,
+            scores=score_predictions(rows.label[is_sure], rows.predicted[is_sure]),
         )
