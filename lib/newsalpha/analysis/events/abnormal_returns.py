@@ -5,15 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
+from newsalpha.analysis.events.market_model import LEAST_RESIDUAL_SQUARES, MarketModel
 from newsalpha.core.statistics.ratios import t_statistic
 
 TESTS = ("t", "patell", "bmp", "kolari_pynnonen", "rank", "sign")
-# Floors that keep each formula finite.
-_LEAST_COUNT = 5
-_LEAST_MARKET_SQUARES = 1e-30
-_LEAST_RESIDUAL_SQUARES = 1e-18
-_LEAST_VARIANCE_INFLATION = 1e-3
+_LEAST_VARIANCE_INFLATION = 1e-3  # keeps Kolari and Pynnönen's factor finite
 
 
 class Span(NamedTuple):
@@ -21,20 +19,6 @@ class Span(NamedTuple):
 
     first_day: int
     last_day: int
-
-
-class _MarketModel(NamedTuple):
-    """Each event's regression on the market over its estimation period. Every array has a row for each event."""
-
-    # A column for each session. Where a return is missing, the other two are zero.
-    is_present: np.ndarray
-    market: np.ndarray  # less its mean in the estimation period
-    abnormal: np.ndarray
-
-    # One column, of the estimation period.
-    return_count: np.ndarray
-    market_squares: np.ndarray
-    residual_squares: np.ndarray
 
 
 class _Terms(NamedTuple):
@@ -71,7 +55,6 @@ class EventStudy:
         self._estimation_sessions = estimation_sessions
         self._least_returns = least_returns
         self._spans = spans
-        self._estimation = np.s_[:, :estimation_sessions]
         self._in_span = np.array([[first <= day <= last for first, last in spans] for day in days], float)
         self._span_lengths = self._in_span.sum(axis=0)
         self._sums = _Terms(*np.zeros(len(_Terms._fields)))
@@ -84,14 +67,14 @@ class EventStudy:
 
         `dates` are ascending session numbers. `is_member` has a row for each group and a column for each event.
         """
-        model = self._fit(stock, market)
+        model = MarketModel.fit(stock, market, self._estimation_sessions)
         has_enough_returns = model.return_count[:, 0] >= self._least_returns
-        has_residuals = model.residual_squares[:, 0] > _LEAST_RESIDUAL_SQUARES
+        has_residuals = model.residual_squares[:, 0] > LEAST_RESIDUAL_SQUARES
         is_usable = has_enough_returns & has_residuals
         self.without_history += int((~is_usable).sum())
 
         is_counted = is_member & is_usable
-        weights = is_counted.astype(float)
+        weights = sparse.csr_array(is_counted, dtype=float)
         terms = self._terms(model)
         self._sums = _Terms(*(sums + weights @ values for sums, values in zip(self._sums, terms, strict=True)))
         self._add_residuals(model, dates, is_counted)
@@ -120,37 +103,11 @@ class EventStudy:
             rows[name] = np.where(np.isfinite(values), values, np.nan).ravel()
         return rows[rows.events > 0]
 
-    def _fit(self, stock: np.ndarray, market: np.ndarray) -> _MarketModel:
-        is_present = ~np.isnan(stock + market)
-        return_count = np.maximum(is_present[self._estimation].sum(axis=1, keepdims=True), _LEAST_COUNT)
-
-        def centred(returns: np.ndarray) -> np.ndarray:
-            present = np.where(is_present, returns, 0)
-            means = present[self._estimation].sum(axis=1, keepdims=True) / return_count
-            return np.asarray((present - means) * is_present)
-
-        def sum_of_products(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-            return np.asarray(np.einsum("ij,ij->i", one[self._estimation], other[self._estimation])[:, None])
-
-        stock = centred(stock)
-        market = centred(market)
-        market_squares = np.maximum(sum_of_products(market, market), _LEAST_MARKET_SQUARES)
-        betas = sum_of_products(market, stock) / market_squares
-        abnormal = stock - betas * market
-        return _MarketModel(
-            is_present=is_present,
-            market=market,
-            abnormal=abnormal,
-            return_count=return_count,
-            market_squares=market_squares,
-            residual_squares=np.maximum(sum_of_products(abnormal, abnormal), _LEAST_RESIDUAL_SQUARES),
-        )
-
     def _by_span(self, by_session: np.ndarray) -> np.ndarray:
         """Add up the columns of each span's days."""
         return np.asarray(by_session[:, self._estimation_sessions :] @ self._in_span)
 
-    def _terms(self, model: _MarketModel) -> _Terms:
+    def _terms(self, model: MarketModel) -> _Terms:
         count = model.return_count
         day_count = self._by_span(model.is_present)
         has_returns = day_count > 0
@@ -160,7 +117,6 @@ class EventStudy:
         residual_variance = model.residual_squares / (count - 2)
         variance = residual_variance * (day_count + day_count**2 / count + market_move**2 / model.market_squares)
         scaled = cumulative / np.sqrt(np.where(has_returns, variance, 1))
-        positive_residuals = (model.abnormal[self._estimation] > 0).sum(axis=1, keepdims=True)
         return _Terms(
             has_returns=has_returns,
             cumulative=cumulative,
@@ -169,22 +125,21 @@ class EventStudy:
             scaled_squared=scaled**2,
             scaled_variance=has_returns * (count - 2) / (count - 4),  # that of Student's t
             is_positive=cumulative > 0,
-            usually_positive=has_returns * positive_residuals / count,
-            rank=_centred_ranks(model.abnormal, model.is_present),
+            usually_positive=has_returns * model.positive_residuals / count,
+            rank=model.ranks(),
             is_ranked=model.is_present,
             events=np.ones((len(count), 1)),
         )
 
-    def _add_residuals(self, model: _MarketModel, dates: np.ndarray, is_counted: np.ndarray) -> None:
-        scales = np.sqrt(self._estimation_sessions / model.residual_squares)
-        standardised = (model.abnormal[self._estimation] * scales).astype(np.float32)
-        for by_date, is_in_group in zip(self._residuals, is_counted, strict=True):
-            if not is_in_group.any():
-                continue
-            distinct_dates, starts = np.unique(dates[is_in_group], return_index=True)
-            sums = np.add.reduceat(standardised[is_in_group], starts)
-            for date, summed in zip(distinct_dates.tolist(), sums, strict=True):
-                by_date[date] = by_date.get(date, 0) + summed
+    def _add_residuals(self, model: MarketModel, dates: np.ndarray, is_counted: np.ndarray) -> None:
+        groups, events = np.nonzero(is_counted)
+        scales = np.sqrt(self._estimation_sessions / model.residual_squares[events, 0])
+        starts = np.flatnonzero(np.diff(groups, prepend=-1) | np.diff(dates[events], prepend=-1))
+        weights = sparse.csr_array((scales, events, np.append(starts, len(events))), shape=(len(starts), len(dates)))
+        sums = (weights @ model.abnormal)[:, : self._estimation_sessions].astype(np.float32)
+        for group, date, summed in zip(groups[starts].tolist(), dates[events[starts]].tolist(), sums, strict=True):
+            by_date = self._residuals[group]
+            by_date[date] = by_date.get(date, 0) + summed
 
     def _deflation_for_correlation(self) -> np.ndarray:
         """Find Kolari and Pynnönen's factor, which allows for events that share days and so move together."""
@@ -218,15 +173,6 @@ class EventStudy:
         session_count = (sums.is_ranked > 0).sum(axis=1, keepdims=True)
         variance = (ranks**2).sum(axis=1, keepdims=True) / session_count
         return np.asarray(self._by_span(ranks) / np.sqrt(self._span_lengths * variance))
-
-
-def _centred_ranks(values: np.ndarray, is_present: np.ndarray) -> np.ndarray:
-    """Rank each row's values between -1/2 and 1/2. A missing one gets zero."""
-    order = np.argsort(np.where(is_present, values, np.inf))
-    ranks = np.empty(values.shape)
-    np.put_along_axis(ranks, order, np.arange(1.0, values.shape[1] + 1)[None], axis=1)
-    present_count = is_present.sum(axis=1, keepdims=True)
-    return np.asarray((ranks / (1 + present_count) - 0.5) * is_present)
 
 
 def _cross_sectional_t(total: np.ndarray, total_of_squares: np.ndarray, count: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from newsalpha.analysis.events.windows import layout_of
 from newsalpha.engine.tables import Tables
 from newsalpha.inputs.market.history import SPANS, History
 from newsalpha.inputs.market.panel import Panel, by_session, session_returns
@@ -122,13 +123,6 @@ class Surroundings:
         counts = running_counts[ends] - running_counts[starts]
         means = totals / (counts + _PRIOR_SESSIONS)
         return clipped(means / self.volatility, limit=1)
-
-
-def layout_of(panel: Panel) -> tuple[np.ndarray, np.ndarray]:
-    """Return the owner and the session's number of each of a panel's values, apart from the NaN that ends them."""
-    span_lengths = panel.lasts - panel.firsts + 2  # with the NaN before each span
-    owners = np.repeat(np.arange(len(span_lengths), dtype=np.int32), span_lengths)
-    return owners, np.arange(len(owners)) - np.repeat(panel.offsets, span_lengths)
 
 
 def standardised(scores: pd.Series, folds: pd.Series) -> np.ndarray:

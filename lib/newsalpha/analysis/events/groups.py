@@ -6,34 +6,34 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from newsalpha.engine.tables import Tables
-from newsalpha.settings import Backtest
 from newsalpha.storage.files import read_pieces
 from newsalpha.storage.schemas.columns import CLASSES
-from newsalpha.trading.backtest.scores import days_of, read_scores
+from newsalpha.trading.backtest.scores import days_of
 
 CATEGORIES = 10  # the commonest topic codes are groups
 _LARGEST_CATEGORY_SHARE = 0.9  # a code that more items have, such as their language, is no category
 
 
-def event_groups(tables: Tables, rule: Backtest, items: pd.DataFrame) -> dict[str, np.ndarray]:
-    """Say for each group, by its name, which events belong to it."""
-    scores = read_scores(tables, centre=rule.centre)
-    events = scores.rows
-    signals = scores.signals(rule)
+def event_groups(
+    tables: Tables, signals: pd.DataFrame, items: pd.DataFrame, event_of_item: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Say for each group, by its name, which events belong to it. `signals` are indexed by their events' rows."""
+    event_count = event_of_item.max(initial=-1) + 1
+
+    def marked(events: np.ndarray) -> np.ndarray:
+        return np.bincount(events, minlength=event_count) > 0
+
     groups = {
-        "all": np.ones(len(events), bool),
-        "signal: long": events.index.isin(signals.index[signals.strength > 0]),
-        "signal: short": events.index.isin(signals.index[signals.strength < 0]),
+        "all": np.ones(event_count, bool),
+        "signal: long": marked(signals.index[signals.strength > 0].to_numpy()),
+        "signal: short": marked(signals.index[signals.strength < 0].to_numpy()),
     }
     if not tables.has("predictions"):
         return groups
 
     item_groups = {f"predicted: {name}": np.flatnonzero(items.predicted == name) for name in CLASSES}
     item_groups |= {f"category: {code}": rows for code, rows in _items_by_category(tables, items).items()}
-    event_of_item = events_of(items, events)
-    for name, rows in item_groups.items():
-        groups[name] = np.bincount(event_of_item[rows], minlength=len(events)) > 0
-    return groups
+    return groups | {name: marked(event_of_item[rows]) for name, rows in item_groups.items()}
 
 
 def events_of(items: pd.DataFrame, events: pd.DataFrame) -> np.ndarray:
@@ -46,7 +46,8 @@ def _items_by_category(tables: Tables, items: pd.DataFrame) -> dict[str, np.ndar
     """Find the rows of the items that have each of the commonest topic codes."""
     source = tables.source("topics")
     first_month = str(days_of(items).min().astype("datetime64[M]"))
-    topics = read_pieces("topics", [source.piece(part) for part in source.parts("topics") if part.key >= first_month])
+    pieces = [source.piece(part) for part in source.parts("topics") if part.key >= first_month]
+    topics = read_pieces("topics", pieces, ["document_id", "topics"])
     rows = pc.index_in(pa.array(items.id, pa.string()), topics["document_id"].combine_chunks())
     code_lists = topics["topics"].take(rows)
 

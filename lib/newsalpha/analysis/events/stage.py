@@ -1,8 +1,9 @@
 """The events stage. An event is a company's session with a score, and day 0 is that session."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,15 +18,14 @@ from newsalpha.analysis.events.facts import AfterCutoff, EventsFacts, Rivalry
 from newsalpha.analysis.events.groups import event_groups, events_of
 from newsalpha.analysis.events.rival import weigh_rivalry
 from newsalpha.analysis.events.survivors import deaths_in
+from newsalpha.analysis.events.windows import windows_of
 from newsalpha.engine.context import Context
-from newsalpha.inputs.market.entry import entry_prices
 from newsalpha.inputs.market.identifiers import as_listed
-from newsalpha.inputs.market.panel import by_session, session_returns
+from newsalpha.inputs.market.panel import session_returns
 from newsalpha.models.training.facts import TrainingFacts
 from newsalpha.storage.parts import digest_of
 from newsalpha.trading.backtest.scores import (
     Scores,
-    by_company,
     days_of,
     known_at_of,
     read_scores,
@@ -36,7 +36,7 @@ ESTIMATION_SESSIONS = 240
 LEAST_RETURNS = 120  # in those sessions
 DAYS = range(-10, HORIZON + 1)
 SPANS = (Span(-10, -1), Span(1, 5), Span(1, 10), *(Span(day, day) for day in DAYS))
-_CHUNK_ROWS = 2000
+_CHUNK_ROWS = 1000
 _WHOLE_TABLE = ""  # the key of its only part
 
 
@@ -65,37 +65,40 @@ def _knowledge(context: Context) -> list[str]:
 
 
 def _study(context: Context, horizon: int) -> tuple[pa.Table, EventsFacts]:
-    """Run the event study and the verdict's tests."""
+    """Run the event study and, in another thread, the verdict's tests."""
     settings = context.settings
-    items = read_scores(context, each_item=True).rows
-    events = _events(context, items)
+    scores_of = _scores_reader(context)
+    items = scores_of(each_item=True).rows
+    scores = scores_of()
+    event_of_item = events_of(items, scores.rows)
+    events = _events(context, scores.rows, known_at_of(context, items), event_of_item)
     around = _surroundings(context, events)
+    validation = events[:0] if scores.validation is None else scores.validation
+    traded = scores_of(centre=True) if settings.backtest.centre else scores
+    groups = event_groups(context, traded.signals(settings.backtest), items, event_of_item)
 
-    groups = event_groups(context, settings.backtest, items)
-    is_member = np.array(list(groups.values()))
-    study = EventStudy(
-        groups=list(groups),
-        estimation_sessions=ESTIMATION_SESSIONS,
-        least_returns=LEAST_RETURNS,
-        days=DAYS,
-        spans=SPANS,
-    )
-    later_returns = []
-    for chunk in _returns_in_chunks(around):
-        study.add(chunk.stock, chunk.market, dates=around.numbers[chunk.rows], is_member=is_member[:, chunk.rows])
-        later_returns.append(chunk.stock[:, -HORIZON:] - chunk.market[:, -HORIZON:])
-
-    validation = _validation_scores(context, events)
-    facts = EventsFacts(
-        events=len(events),
-        without_history=study.without_history,
-        decay=decay(events, np.concatenate(later_returns), settings.seed),
-        evidence=weigh_evidence(events, validation=validation, around=around, horizon=horizon, seed=settings.seed),
-        deaths=deaths_in(context),
-        after_cutoff=_after_cutoff(context, events, validation, horizon),
-        rivalry=_rivalry(context, events, validation, horizon),
-    )
+    with ThreadPoolExecutor(1) as pool:
+        evidence = pool.submit(
+            weigh_evidence, events, validation=validation, around=around, horizon=horizon, seed=settings.seed
+        )
+        study, later_returns = _event_study(around, groups)
+        facts = EventsFacts(
+            events=len(events),
+            without_history=study.without_history,
+            decay=decay(events, later_returns, settings.seed),
+            deaths=deaths_in(context),
+            evidence=evidence.result(),
+            after_cutoff=_after_cutoff(context, events, validation, horizon),
+            rivalry=_rivalry(context, events, validation, horizon),
+        )
     return pa.Table.from_pandas(study.results(), preserve_index=False), facts
+
+
+def _scores_reader(context: Context) -> Callable[..., Scores]:
+    """Make a function like `read_scores` that reads the predictions only once."""
+    if not context.has("predictions"):
+        return partial(read_scores, context)
+    return partial(Scores.of_predictions, selected_predictions(context).rename(columns={"document_id": "id"}))
 
 
 def _surroundings(context: Context, events: pd.DataFrame) -> Surroundings:
@@ -141,16 +144,15 @@ def _sectors(context: Context, events: pd.DataFrame) -> pd.Series:
     return listings["sector"].to_pandas()
 
 
-def _events(context: Context, items: pd.DataFrame) -> pd.DataFrame:
-    """List the events, with what the verdict's tests need to know of each. `items` are their documents or signals."""
-    events = read_scores(context).rows
+def _events(context: Context, events: pd.DataFrame, known_at: np.ndarray, event_of_item: np.ndarray) -> pd.DataFrame:
+    """Add what the verdict's tests need to know of each event. `known_at` is that of each document or signal."""
     if not context.has("predictions"):  # nothing is refitted, so they are all one fold
         events = events.assign(fold=0, tone=events.score)
     else:
         events = events.assign(tone=events.p_up - events.p_down)
 
     last_known_at = np.full(len(events), np.iinfo(np.int64).min)
-    np.maximum.at(last_known_at, events_of(items, events), known_at_of(context, items))
+    np.maximum.at(last_known_at, event_of_item, known_at)
     sessions = context.sessions()
     days = days_of(events)
     open_cutoffs = sessions.cutoffs(context.settings.documents.cutoff_minutes, "open")
@@ -159,33 +161,27 @@ def _events(context: Context, items: pd.DataFrame) -> pd.DataFrame:
     return events.assign(sector=_sectors(context, events), is_before_open=is_before_open)
 
 
-def _validation_scores(context: Context, events: pd.DataFrame) -> pd.DataFrame:
-    """Read each company's score in each session of a validation period. A user's signals have none."""
-    if not context.has("predictions"):
-        return events[:0]
-    predictions = selected_predictions(context)
-    return by_company(predictions[predictions.part == "validation"])
-
-
-class _Chunk(NamedTuple):
-    """The returns around some events: a row for each, and a column for each session of estimation and of `DAYS`."""
-
-    rows: slice  # among the events
-    stock: np.ndarray
-    market: np.ndarray
-
-
-def _returns_in_chunks(around: Surroundings) -> Iterator[_Chunk]:
-    tables = around.tables
-    prices = entry_prices(tables, around.entry)
-    owners = prices.owners(around.companies)
-    index_returns = session_returns(by_session(tables.read("index"), around.entry, len(tables.sessions())))
+def _event_study(around: Surroundings, groups: dict[str, np.ndarray]) -> tuple[EventStudy, np.ndarray]:
+    """Study the groups' returns. Also return each event's returns over the index in the `HORIZON` after it."""
+    is_member = np.array(list(groups.values()))
+    study = EventStudy(
+        groups=list(groups),
+        estimation_sessions=ESTIMATION_SESSIONS,
+        least_returns=LEAST_RETURNS,
+        days=DAYS,
+        spans=SPANS,
+    )
+    prices = around.history.prices
+    stock_returns = replace(prices, values=session_returns(prices.values))
+    index_returns = session_returns(around.history.index)
     session_count = ESTIMATION_SESSIONS + len(DAYS)
-    for start in range(0, len(owners), _CHUNK_ROWS):
+    later_returns = []
+    for start in range(0, len(around.numbers), _CHUNK_ROWS):
         rows = slice(start, start + _CHUNK_ROWS)
-        firsts = around.numbers[rows] + DAYS[0] - ESTIMATION_SESSIONS
-        yield _Chunk(
-            rows=rows,
-            stock=prices.returns(owners[rows], firsts, session_count),
-            market=index_returns.take(firsts[:, None] + np.arange(session_count), mode="clip"),
-        )
+        dates = around.numbers[rows]
+        firsts = dates + DAYS[0] - ESTIMATION_SESSIONS
+        stock = windows_of(stock_returns, around.owners[rows], firsts, session_count)
+        market = index_returns.take(firsts[:, None] + np.arange(session_count), mode="clip")
+        study.add(stock, market, dates=dates, is_member=is_member[:, rows])
+        later_returns.append(stock[:, -HORIZON:] - market[:, -HORIZON:])
+    return study, np.concatenate(later_returns)

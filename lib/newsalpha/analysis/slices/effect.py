@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from newsalpha.analysis.events.controls import Surroundings, layout_of
+from newsalpha.analysis.events.controls import Surroundings
+from newsalpha.analysis.events.windows import layout_of, windows_of
 from newsalpha.core.statistics.blocks import BLOCK_SESSIONS, before_centring, margins_of_error
 from newsalpha.core.statistics.estimates import LEAST_DAYS, LEAST_ROWS, LEVEL
 from newsalpha.core.statistics.ratios import BASIS_POINTS
@@ -18,7 +19,7 @@ from newsalpha.inputs.market.doubtful import INDEX, doubtful_moves
 from newsalpha.inputs.market.panel import Panel
 
 DAYS = np.arange(-5, 61)
-_CHUNK_ROWS = 20_000
+_CHUNK_ROWS = 4000
 
 
 class _Sums(NamedTuple):
@@ -93,7 +94,7 @@ class _Windows:
         return _Sums(totals.T, counts * self._has_happened * has_started[:, None])
 
     def _returns(self, rows: np.ndarray, start: _Start) -> np.ndarray:
-        returns = self._daily.at(self._around.owners[rows, None], self._around.numbers[rows, None] + DAYS)
+        returns = windows_of(self._daily, self._around.owners[rows], self._around.numbers[rows] + DAYS[0], len(DAYS))
         returns[np.isnan(returns) | (start.days[rows, None] > DAYS)] = 0
         if start.first_returns is not None:
             returns[np.arange(len(rows)), start.days[rows] - DAYS[0]] = start.first_returns[rows]

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from newsalpha.core.statistics.ranks import SortedValues
+
 LEVEL = 0.95  # of an interval, unless another is asked for
 DRAWS = 2000
 LEAST_DAYS = 40  # no interval or test is given from fewer
@@ -61,12 +63,9 @@ def rank_correlation(
 
 
 def centred_ranks(values: pd.Series, folds: pd.Series | None) -> np.ndarray:
-    """Rank the values within each fold, and scale the ranks to lie between -1/2 and 1/2."""
+    """Rank values without NaN within each fold, and scale the ranks to lie between -1/2 and 1/2."""
     fold_of_row = np.zeros(len(values), int) if folds is None else folds.to_numpy()
-    fold_sizes = np.bincount(fold_of_row)[fold_of_row]
-    ranks = values.groupby(fold_of_row).rank().to_numpy()
-    middle_ranks = (fold_sizes + 1) / 2
-    return np.asarray((ranks - middle_ranks) / fold_sizes)
+    return SortedValues(values.to_numpy()).centred_ranks(fold_of_row)
 
 
 def _correlation_of_means(x: np.ndarray, y: np.ndarray, xx: np.ndarray, yy: np.ndarray, xy: np.ndarray) -> np.ndarray:
