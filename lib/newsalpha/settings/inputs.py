@@ -8,6 +8,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from newsalpha.settings.types import Location, Section, Words, Zone, known_encoding, one_group
 
+NO_COPY_YET = "spark-table"  # the `path` of a table of Spark's, until the study's output folder is known
+
 
 class Source(Section):
     """The files of one input, and how to read them as a table."""
@@ -48,6 +50,14 @@ class NewsSource(SymbolSource):
     tag_by: Literal["text"] | None = Field(default=None, exclude_if=lambda value: value is None)
     keep_columns: Words | None = Field(default=None, exclude_if=lambda titles: titles is None)
     """The table's other columns to keep for `by`, which are by default the first 40."""
+    table: str | None = Field(default=None, min_length=1, exclude_if=lambda name: name is None)
+    """The name of a table in Spark's catalog, which is read in place of a `path`."""
+
+    @classmethod
+    def expand(cls, given: Any) -> Any:
+        given = super().expand(given)
+        names_a_table = isinstance(given, dict) and given.get("table")
+        return {"path": NO_COPY_YET, **given} if names_a_table else given
 
     @model_validator(mode="after")
     def _false_zone_has_a_true_one(self) -> Self:

@@ -18,7 +18,7 @@ _LEAST_SPACES_IN_PROSE = 9
 
 class Format(NewsFormat):
     version = 2
-    keys = CLOCK_KEYS.union(SymbolSource.model_fields, {"tag_by", "keep_columns"})
+    keys = CLOCK_KEYS.union(SymbolSource.model_fields, {"table", "tag_by", "keep_columns"})
     reads_file_name = True  # it can give the symbol, and ids join versions only within a file
     can_be_shared = True
     recognises_loosely = True
