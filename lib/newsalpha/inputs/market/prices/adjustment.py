@@ -55,6 +55,25 @@ def declared_splits(prices: pd.DataFrame, actions: pd.DataFrame, sessions: Sessi
     return np.asarray(sums[np.searchsorted(split_keys, prices.owner * keys_per_owner + prices.number, "right")])
 
 
+def later_splits(prices: pd.DataFrame, actions: pd.DataFrame, sessions: Sessions) -> pd.Series:
+    """Find for each row the product of the later splits by which the vendor has divided even its plain close."""
+    priced = prices[prices.close.notna()]
+    ratios = np.ones(len(priced))
+    if len(priced):
+        events = _place_on_rows(priced, actions, sessions)
+        hidden = events[events.is_inside & ~_jumps_by_split(events, _traded_closes(priced))]
+        np.multiply.at(ratios, hidden.row.to_numpy() - 1, hidden.split.to_numpy())
+    from_the_last = pd.Series(ratios, priced.index).reindex(prices.index, fill_value=1.0).iloc[::-1]
+    return from_the_last.groupby(prices.owner).cumprod().iloc[::-1]
+
+
+def as_traded(prices: pd.DataFrame, splits: pd.Series) -> pd.DataFrame:
+    """Take each row's `later_splits` out of its `traded_close` and its volume. Their product stays as it is."""
+    splits = splits.loc[prices.index]
+    traded_closes = prices.traded_close.mask(splits != 1, _traded_closes(prices) * splits)
+    return prices.assign(traded_close=traded_closes, volume=prices.volume / splits)
+
+
 def _with_lone_opens(adjusted: pd.DataFrame, prices: pd.DataFrame) -> pd.DataFrame:
     """Put back the rows that have only an open, adjusted as the close before them is."""
     factors = (adjusted.close / prices.close).reindex(prices.index).groupby(prices.owner).ffill().fillna(1)

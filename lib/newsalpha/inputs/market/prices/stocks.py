@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from newsalpha.inputs.market.identifiers import Identifiers
 from newsalpha.inputs.market.prices import gross, mending
-from newsalpha.inputs.market.prices.adjustment import adjust, declared_splits
+from newsalpha.inputs.market.prices.adjustment import adjust, as_traded, declared_splits, later_splits
 from newsalpha.inputs.market.prices.copied_opens import repeats_close
 from newsalpha.inputs.market.prices.origins import Origins
 from newsalpha.inputs.market.prices.own_hours import TooEarly, keep_timely_prices
@@ -95,6 +95,7 @@ class Mender:
                 holds_dividends=np.array([bool(table.holds_dividends) for table in tables])[origins],
             )
             rows.frame, action_counts = adjust(prices, actions, self.sessions)
+            rows.frame = as_traded(rows.frame, later_splits(prices, actions, self.sessions))
             rows.drop(after_as_of=rows.frame.number >= end)
         if was_spliced or actions is not None:  # a join of two symbols, or a split that was not applied, may be gross
             mending.remove_gross(rows, ["owner"], gross.STOCK)
