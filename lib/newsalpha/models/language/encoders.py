@@ -10,7 +10,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer
 
-from newsalpha.models.language.question import Question, Replies, answered
+from newsalpha.models.language.question import TRIAL_TEXT, Question, Replies, answered
 from newsalpha.models.language.weights import Weights, dtype_for, in_full_precision
 from newsalpha.models.pytorch.devices import choose_device, device_of
 from newsalpha.models.pytorch.encoders import Tokens, truncating_tokenizer
@@ -36,12 +36,12 @@ class _EncoderQuestion(Question):
     def digest(self) -> str:
         return digest_of(type(self).__name__, self.weights.revision, self.max_tokens, self.precision)
 
-    def load(self) -> _Loaded:
-        """Load the model, unless this process has done so lately."""
-        return _loaded(self)
+    def try_out(self) -> str:
+        self.ask([TRIAL_TEXT])
+        return self.weights.describe(_loaded(self).model)
 
     def ask(self, texts: Sequence[str]) -> Replies:
-        model, tokenizer = self.load()
+        model, tokenizer = _loaded(self)
         tokens = Tokens.of(texts, tokenizer, model.config)
         order = []
         pieces = []

@@ -14,7 +14,7 @@ import transformers
 
 from newsalpha.errors import InputError
 from newsalpha.models.language import prompts
-from newsalpha.models.language.question import Budget, Question, Replies, answered
+from newsalpha.models.language.question import TRIAL_TEXT, Budget, Question, Replies, answered
 from newsalpha.models.language.weights import Weights, dtype_for, in_full_precision
 from newsalpha.models.pytorch.devices import choose_device
 from newsalpha.storage.parts import digest_of
@@ -48,6 +48,10 @@ class LocalPrompt(Question):
     def expected_tokens(self, text: str) -> int:
         return super().expected_tokens(prompts.PREAMBLE + text)
 
+    def try_out(self) -> str:
+        self.ask([TRIAL_TEXT, f"{TRIAL_TEXT}!"])
+        return self.weights.describe(self.load().model)
+
     def load(self) -> "_Speaker":
         """Load the model, unless this process has done so lately."""
         return _speaker(self.weights, self.answers, self.precision)
@@ -77,11 +81,11 @@ class _Speaker:
             transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModelForCausalLM
         )
         self._device = choose_device("auto")
-        self._model = weights.model(auto_class, dtype_for(precision, self._device))
-        head = copy.deepcopy(self._model.get_output_embeddings())  # which may share the embeddings' weights
+        self.model = weights.model(auto_class, dtype_for(precision, self._device))
+        head = copy.deepcopy(self.model.get_output_embeddings())  # which may share the embeddings' weights
         in_full_precision(head)
-        self._model.set_output_embeddings(head)
-        torch.nn.Module.to(self._model, self._device)
+        self.model.set_output_embeddings(head)
+        torch.nn.Module.to(self.model, self._device)
         self._tokenizer = weights.tokenizer()
         self._tokens_by_answer = _first_tokens(self._tokenizer, answers)
         self.most_tokens: float = getattr(config, "max_position_embeddings", np.inf)
@@ -102,9 +106,11 @@ class _Speaker:
     @torch.inference_mode()
     def probabilities(self, ids: list[list[int]]) -> np.ndarray:
         """Return a row for each prompt, and a column for each answer."""
-        shared = 0 if self._model.config.is_encoder_decoder else _shared_length(ids)
+        shared = 0 if self.model.config.is_encoder_decoder else _shared_length(ids)
         # All prompts begin with the same instructions, so the model reads those once.
-        cache = self._model(self._tensor([ids[0][:shared]]), use_cache=True).past_key_values if shared else None
+        cache = self.model(self._tensor([ids[0][:shared]]), use_cache=True).get("cache") if shared else None
+        if cache is None:
+            shared = 0
         values = np.empty((len(ids), len(self._tokens_by_answer)), np.float32)
         for places in _of_equal_length(ids):
             logits = self._next_logits(self._tensor([ids[place][shared:] for place in places]), cache)
@@ -114,14 +120,14 @@ class _Speaker:
         return values
 
     def _next_logits(self, ids: torch.Tensor, cache: transformers.Cache | None) -> torch.Tensor:
-        config = self._model.config
+        config = self.model.config
         if config.is_encoder_decoder:
             starts = torch.full_like(ids[:, :1], config.decoder_start_token_id)
-            return self._model(ids, decoder_input_ids=starts, use_cache=False).logits[:, -1].float()
+            return self.model(ids, decoder_input_ids=starts, use_cache=False).logits[:, -1].float()
         if cache is not None:
             cache = copy.deepcopy(cache)
             cache.reorder_cache(torch.zeros_like(ids[:, 0]))  # a copy of its only row for each prompt
-        return self._model(ids, past_key_values=cache, logits_to_keep=1).logits[:, -1].float()
+        return self.model(ids, cache=cache, logits_to_keep=1).logits[:, -1].float()
 
     def _tensor(self, ids: list[list[int]]) -> torch.Tensor:
         return torch.tensor(ids, device=self._device)

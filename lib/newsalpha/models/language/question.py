@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 CHARACTERS_PER_TOKEN = 4  # roughly, in English
+TRIAL_TEXT = "Reply with the word yes."
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,10 @@ class Question:
     def expected_tokens(self, text: str) -> int:
         """Guess what a text will cost, without the model's tokenizer."""
         return len(text) // CHARACTERS_PER_TOKEN + 1
+
+    def try_out(self) -> str:
+        """Ask about a text that is no news, and say what was found. A model that cannot work raises InputError."""
+        raise NotImplementedError
 
     def ask(self, texts: Sequence[str]) -> Replies:
         raise NotImplementedError

@@ -16,13 +16,12 @@ import openai
 
 from newsalpha.errors import InputError
 from newsalpha.models.language import prompts
-from newsalpha.models.language.question import Budget, Question, Replies, Usage
+from newsalpha.models.language.question import TRIAL_TEXT, Budget, Question, Replies, Usage
 from newsalpha.storage.parts import digest_of
 
 KEY_VARIABLE = "NEWSALPHA_LLM_KEY"  # a name of our own, so that no study file can send another service's key away
 
 _REQUEST = {"temperature": 0, "max_tokens": 4, "logprobs": True, "top_logprobs": 20}
-_PROBE = "Reply with the word yes."
 _SHOWN_CHARACTERS = 300
 
 
@@ -104,14 +103,14 @@ class ServerPrompt(Question):
     def expected_tokens(self, text: str) -> int:
         return super().expected_tokens(prompts.PREAMBLE + text) + 2  # a word, and the reply's end
 
-    def probe(self) -> bool:
-        """Make one call that holds no news, and say whether the server gives token probabilities."""
+    def try_out(self) -> str:
         with self._client() as client:
             try:
-                completion, _ = self._call(client, _PROBE)
+                completion, _ = self._call(client, TRIAL_TEXT)
             except _CallFailed as error:
                 raise InputError(self._fault(error)) from None
-        return bool(_alternatives(completion.choices[0]))
+        scored_by = "token probabilities" if _alternatives(completion.choices[0]) else "the reply's first word alone"
+        return f"a run sends the news to {self.server}, and scores by {scored_by}"
 
     def ask(self, texts: Sequence[str]) -> Replies:
         faults: list[str] = []
@@ -145,7 +144,7 @@ class ServerPrompt(Question):
         except _CallFailed as error:
             if not error.may_be_the_text:
                 raise
-            self._call(client, _PROBE)
+            self._call(client, TRIAL_TEXT)
             return _Reply(None, error.cause, Usage(calls=1, tokens=self.expected_tokens(text)))
         tokens = completion.usage.total_tokens if completion.usage else None
         values = _probabilities(completion.choices[0], self.answers)

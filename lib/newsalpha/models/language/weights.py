@@ -39,6 +39,11 @@ class Weights:
         """Take the revision that a fit has `found`, or before any fit the one that is `asked` for."""
         return cls(os.fspath(name), found) if found else cls.current(name, asked)
 
+    def describe(self, model: transformers.PreTrainedModel) -> str:
+        """Say which revision is loaded, and where."""
+        precision = str(model.base_model.dtype).removeprefix("torch.")
+        return f"revision {self.revision[:12]}, on this machine's {model.device.type} in {precision}"
+
     def config(self) -> transformers.PreTrainedConfig:
         with _explained(self.name):
             return transformers.AutoConfig.from_pretrained(self.name, **self._options())

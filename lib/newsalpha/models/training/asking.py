@@ -10,8 +10,8 @@ import numpy as np
 from newsalpha.models.building import make_model
 from newsalpha.models.corpus import Corpus
 from newsalpha.models.entries import grid_points
-from newsalpha.models.language.answers import Answers
-from newsalpha.models.language.question import Question, Usage
+from newsalpha.models.language.answers import Answers, Estimate
+from newsalpha.models.language.question import Budget, Question, Usage
 from newsalpha.models.language.reading import Reading
 from newsalpha.models.training.split import Fold
 from newsalpha.settings import ModelSpec
@@ -82,13 +82,19 @@ def _rows_read(reading: Reading, spec: ModelSpec, fold: Fold) -> Iterator[tuple[
             yield True, fold.test
 
 
-def ask_ahead(plans: list[Plan], answers: Answers) -> None:
-    """Fill the answers table. No call is made unless all fit into their budgets."""
+def estimates(plans: Iterable[Plan], answers: Answers) -> Iterator[tuple[Question, Estimate]]:
+    """Count what each plan will take, and raise InputError after the one that passes its model's budget."""
     needed: dict[str, Usage] = defaultdict(Usage)
     for plan in plans:
-        if any(limit is not None for limit in plan.question.budget):
-            name = plan.question.model_name
-            needed[name] += answers.estimate(plan.question, plan.batches).needed
-            answers.require_affordable(plan.question, needed[name])
+        estimate = answers.estimate(plan.question, plan.batches)
+        yield plan.question, estimate
+        needed[plan.question.model_name] += estimate.needed
+        answers.require_affordable(plan.question, needed[plan.question.model_name])
+
+
+def ask_ahead(plans: list[Plan], answers: Answers) -> None:
+    """Fill the answers table. No call is made unless all fit into their budgets."""
+    with_a_budget = (plan for plan in plans if plan.question.budget != Budget())
+    list(estimates(with_a_budget, answers))
     for plan in plans:
         answers.fill(plan.question, plan.batches, min(use.reading.max_failed_share for use in plan.uses))

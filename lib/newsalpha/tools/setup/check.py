@@ -6,6 +6,7 @@ from itertools import islice
 import pyarrow as pa
 
 from newsalpha.corpus.annotate import saved
+from newsalpha.engine.runner import Runner
 from newsalpha.inputs.market.load import MarketData, read_market
 from newsalpha.inputs.market.notes import market_notes, some
 from newsalpha.inputs.news.files import files_by_path, news_files
@@ -19,14 +20,18 @@ from newsalpha.settings import Settings, TickSource
 from newsalpha.storage import filesystem
 from newsalpha.storage.filesystem import Found
 from newsalpha.storage.sessions import Sessions
+from newsalpha.tools.setup.check_models import count_calls, try_models
 from newsalpha.tools.setup.check_news import NewsCheck, evenly_sampled
 from newsalpha.tools.setup.wording import counted, labelled, span
 
 _NOT_FACTORS = 2  # the factors table starts with the session and its number
 
 
-def check_study(settings: Settings) -> Iterator[str]:
-    """Describe each input, a line at a time, and then warn of what is doubtful. The first fault raises InputError."""
+def check_study(settings: Settings, study: Runner | None = None) -> Iterator[str]:
+    """Describe each input, a line at a time, and then warn of what is doubtful. The first fault raises InputError.
+
+    Given the `study` of these settings, it also counts the calls that a run would make to language models.
+    """
     found = {path: filesystem.find(path) for path in settings.paths(list(Settings.model_fields))}
     market = read_market(settings, found)
     sessions = Sessions.from_table(market.tables["sessions"])
@@ -47,8 +52,11 @@ def check_study(settings: Settings) -> Iterator[str]:
         require_trainable(settings, market.tables["companies"])
         require_room(settings.split, sessions, market.tables["prices"]["session"].to_numpy(), "prices")
         news.judge_split()
+        yield from try_models(settings)
     for warning in (*market_notes(market.facts, settings.entry), *news.warnings):
         yield f"warning: {warning}"
+    if study and settings.news:
+        yield from count_calls(study)
     yield "No fault found."
 
 
