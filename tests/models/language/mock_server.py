@@ -40,7 +40,7 @@ class MockServer(ThreadingHTTPServer):
         self.entry = {"name": "llm", "server": self.address, "model": f"mock-{uuid.uuid4().hex[:6]}"}
         self.reply = by_its_words
         self.requests = []
-        self.authorizations = set()
+        self.header_values = set()
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -64,7 +64,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.requests.append(request)
-        self.server.authorizations.add(self.headers["authorization"])
+        self.server.header_values.update(self.headers.values())
         response = self.server.reply(request["messages"][-1]["content"])
         content = json.dumps(response.body).encode()
         self.send_response(response.status)

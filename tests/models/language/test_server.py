@@ -109,13 +109,16 @@ def test_a_budget_refuses_before_any_call_and_counts_the_tokens_really_spent(ser
 def test_the_key_comes_from_its_own_variable_and_is_never_shown(server, scores, monkeypatch, caplog, tmp_path):
     caplog.set_level(logging.DEBUG)
     monkeypatch.setenv("OPENAI_API_KEY", "for-another-service")
+    monkeypatch.setenv("OPENAI_ORG_ID", "for-another-service")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: for-another-service\nX-Key: for-another-service")
     scores(["a"])
     monkeypatch.setenv("NEWSALPHA_LLM_KEY", "made-up-secret")
     scores(["b"])
     server.reply = lambda _: Response({"error": "made-up-secret is wrong"}, 401)
     with pytest.raises(InputError, match=r"\*\*\* is wrong.*NEWSALPHA_LLM_KEY") as raised:
         scores(["c"])
-    assert server.authorizations == {"Bearer none", "Bearer made-up-secret"}
+    assert server.header_values > {"Bearer none", "Bearer made-up-secret"}
+    assert "for-another-service" not in str(server.header_values)
     stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*.parquet"))
     assert b"made-up-secret" not in stored + caplog.text.encode() + str(raised.value).encode()
 

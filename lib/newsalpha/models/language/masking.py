@@ -1,5 +1,6 @@
 """A document's own company: its name on that day, and the text without it."""
 
+import re
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from newsalpha.corpus.text.names import Names
-from newsalpha.corpus.text.words import Words, split_words
+from newsalpha.corpus.text.words import split_words
 from newsalpha.inputs.market.identifiers import Identifiers
 
 MASK = "the company"
-_LONGEST_GAP = 3  # bytes between two words of one mention, as in "Procter & Gamble"
+_WITHIN_A_NAME = re.compile(rb" ?[&.,-]? ?")  # what parts two of its words, as in "Procter & Gamble"
 _POSSESSIVES = tuple(ending.encode() for ending in ("'s", "’s", "'S", "’S"))
 
 
@@ -49,7 +50,8 @@ class CompanyNames:
         text_start = 0
         for text, own_words in zip(texts, by_text, strict=True):
             content = text.encode()
-            stories.append(Story(MASK, _with_masks(content, _mentions(words, own_words) - text_start)))
+            starts = words.starts[own_words] - text_start
+            stories.append(Story(MASK, _with_masks(content, starts, ends=starts + words.lengths[own_words])))
             text_start += len(content)
         return stories
 
@@ -62,21 +64,16 @@ class CompanyNames:
         return Names(self._companies)
 
 
-def _mentions(words: Words, name_words: np.ndarray) -> np.ndarray:
-    """Join words that follow each other, and return each mention's first byte and its end."""
-    starts = words.starts[name_words]
-    ends = starts + words.lengths[name_words]
-    is_first = np.ones(len(name_words), bool)
-    is_first[1:] = (np.diff(name_words) > 1) | (starts[1:] - ends[:-1] > _LONGEST_GAP)
-    is_last = np.roll(is_first, -1)
-    return np.column_stack([starts[is_first], ends[is_last]])
-
-
-def _with_masks(content: bytes, mentions: np.ndarray) -> str:
+def _with_masks(content: bytes, starts: np.ndarray, ends: np.ndarray) -> str:
+    """Replace the words at these bytes. Those that follow each other are one mention, and get one mask."""
     pieces = []
     copied_to = 0
-    for start, end in mentions.tolist():
-        mask = f"{MASK}'s" if content[start:end].endswith(_POSSESSIVES) else MASK
-        pieces += [content[copied_to:start].decode(), mask]
+    for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+        between = content[copied_to:start]
+        continues_a_mention = copied_to > 0 and _WITHIN_A_NAME.fullmatch(between)
+        if not continues_a_mention:
+            pieces += [between.decode(), MASK]
+        if content[start:end].endswith(_POSSESSIVES):
+            pieces.append("'s")
         copied_to = end
     return "".join([*pieces, content[copied_to:].decode()])

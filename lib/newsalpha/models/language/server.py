@@ -16,41 +16,15 @@ import openai
 
 from newsalpha.errors import InputError
 from newsalpha.models.language import prompts
+from newsalpha.models.language.completions import Completion, alternatives, probabilities
 from newsalpha.models.language.question import TRIAL_TEXT, Budget, Question, Replies, Usage
 from newsalpha.storage.parts import digest_of
 
 KEY_VARIABLE = "NEWSALPHA_LLM_KEY"  # a name of our own, so that no study file can send another service's key away
 
 _REQUEST = {"temperature": 0, "max_tokens": 4, "logprobs": True, "top_logprobs": 20}
+_HEADERS = {"accept", "authorization", "content-length", "content-type", "host", "user-agent"}
 _SHOWN_CHARACTERS = 300
-
-
-class _Token(msgspec.Struct):
-    token: str
-    logprob: float | None = None
-    top_logprobs: list["_Token"] | None = None
-
-
-class _Logprobs(msgspec.Struct):
-    content: list[_Token] | None = None
-
-
-class _Message(msgspec.Struct):
-    content: str | None = None
-
-
-class _Choice(msgspec.Struct):
-    message: _Message
-    logprobs: _Logprobs | None = None
-
-
-class _Counts(msgspec.Struct):
-    total_tokens: int | None = None
-
-
-class _Completion(msgspec.Struct):
-    choices: tuple[_Choice]
-    usage: _Counts | None = None
 
 
 class _Reply(NamedTuple):
@@ -63,7 +37,7 @@ class _CallFailed(Exception):
     """A call gave no completion, even after its retries."""
 
     def __init__(self, cause: str, details: str = "", may_be_the_text: bool = True) -> None:
-        key = os.environ.get(KEY_VARIABLE, "").strip()
+        key = _key()
         details = details.replace(key, "***") if key else details  # a server may echo it
         super().__init__(f"{cause} {' '.join(details.split())[:_SHOWN_CHARACTERS]}".strip())
         self.cause = cause
@@ -109,7 +83,7 @@ class ServerPrompt(Question):
                 completion, _ = self._call(client, TRIAL_TEXT)
             except _CallFailed as error:
                 raise InputError(self._fault(error)) from None
-        scored_by = "token probabilities" if _alternatives(completion.choices[0]) else "the reply's first word alone"
+        scored_by = "token probabilities" if alternatives(completion.choices[0]) else "the reply's first word alone"
         return f"a run sends the news to {self.server}, and scores by {scored_by}"
 
     def ask(self, texts: Sequence[str]) -> Replies:
@@ -147,11 +121,11 @@ class ServerPrompt(Question):
             self._call(client, TRIAL_TEXT)
             return _Reply(None, error.cause, Usage(calls=1, tokens=self.expected_tokens(text)))
         tokens = completion.usage.total_tokens if completion.usage else None
-        values = _probabilities(completion.choices[0], self.answers)
+        values = probabilities(completion.choices[0], self.answers)
         usage = Usage(calls=1, tokens=tokens or self.expected_tokens(text), retries=retries)
         return _Reply(values, "unreadable" if values is None else None, usage)
 
-    def _call(self, client: openai.OpenAI, prompt: str) -> tuple[_Completion, int]:
+    def _call(self, client: openai.OpenAI, prompt: str) -> tuple[Completion, int]:
         """Return the completion, and how many retries it took. The client waits as long as a server asks."""
         fields = self._fields()
         chat: Any = prompts.messages(prompt)
@@ -159,7 +133,7 @@ class ServerPrompt(Question):
             response = client.chat.completions.with_raw_response.create(
                 model=self.model, messages=chat, extra_body=fields
             )
-            return msgspec.json.decode(response.content, type=_Completion), response.retries_taken
+            return msgspec.json.decode(response.content, type=Completion), response.retries_taken
         except openai.APITimeoutError:
             raise _CallFailed("timeout") from None
         except openai.APIConnectionError:
@@ -176,10 +150,16 @@ class ServerPrompt(Question):
 
     def _client(self) -> openai.OpenAI:
         # A redirect, or a proxy for a server on this machine, would take the news where the study did not say.
-        http = openai.DefaultHttpxClient(follow_redirects=False, trust_env=not _is_on_this_machine(self.server))
+        http = openai.DefaultHttpxClient(
+            follow_redirects=False,
+            trust_env=not _is_on_this_machine(self.server),
+            event_hooks={"request": [_keep_own_headers]},
+        )
+        key = _key() or "none"
         return openai.OpenAI(
             base_url=self.server,
-            api_key=os.environ.get(KEY_VARIABLE, "").strip() or "none",
+            api_key=key,
+            default_headers={"Authorization": f"Bearer {key}"},
             max_retries=self.retries,
             timeout=self.timeout_seconds,
             http_client=http,
@@ -190,24 +170,15 @@ class ServerPrompt(Question):
         return f"{self.server}: asking {self.model} gave {str(error).rstrip('.')}.{advice}"
 
 
-def _alternatives(choice: _Choice) -> list[_Token]:
-    """List the likeliest tokens for the reply's first word, which quotes or stars may come before."""
-    tokens = choice.logprobs.content if choice.logprobs else None
-    first = next((token for token in tokens or () if prompts.first_word(token.token)), None)
-    return first.top_logprobs or [] if first else []
+def _key() -> str:
+    return os.environ.get(KEY_VARIABLE, "").strip()
 
 
-def _probabilities(choice: _Choice, answers: tuple[str, ...]) -> np.ndarray | None:
-    """Return each answer's probability, or None if the reply is none of them."""
-    values = np.zeros(len(answers))
-    for token in _alternatives(choice):
-        place = prompts.answer_begun_by(token.token, answers)
-        if place is not None and token.logprob is not None:
-            values[place] += np.exp(token.logprob)
-    if values.sum() >= prompts.LEAST_PROBABILITY:
-        return values
-    word = prompts.first_word(choice.message.content or "")
-    return np.eye(len(answers))[answers.index(word)] if word in answers else None
+def _keep_own_headers(request: Any) -> None:
+    """The client adds headers from variables that are meant for OpenAI, and this server may be anybody's."""
+    for name in set(request.headers) - _HEADERS:
+        if not name.startswith("x-stainless-"):  # the client reads these back
+            del request.headers[name]
 
 
 def _is_on_this_machine(server: str) -> bool:
