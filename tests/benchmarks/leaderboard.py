@@ -18,8 +18,9 @@ SMALLER = {
     "cnn_1": {"max_tokens": 64},
     "cnn_2": {"max_tokens": 64},
 }
+TRAINED = [name for name, kind in KINDS.all().items() if name not in BASELINES and not kind.needs_no_training]
 MODELS = [
-    *({"name": name, **SMALLER.get(name, {})} for name in KINDS.names() if name not in BASELINES),
+    *({"name": name, **SMALLER.get(name, {})} for name in TRAINED),
     *(
         {"name": "logistic", "label": f"logistic_{features}", "features": features}
         for features in ("characters", "word2vec", "doc2vec")

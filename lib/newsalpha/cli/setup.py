@@ -27,10 +27,11 @@ def init(
 
 
 def check(study: StudyFile, out: Out = None, assignments: Set = None) -> None:
-    """Say what is understood of every input, without starting Spark."""
+    """Say what is understood of every input, and count the calls to a language model."""
     from newsalpha.tools.setup.check import check_study
 
-    for line in check_study(load(study, out, assignments).settings):
+    loaded = load(study, out, assignments)
+    for line in check_study(loaded.settings, loaded):
         typer.echo(line)
 
 

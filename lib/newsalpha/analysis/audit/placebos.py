@@ -60,6 +60,8 @@ class Placebos:
         model = self._selected_model()
         if any(member.name == "tone" for member in (model, *model.of)):
             return Finding(check, "note", "a word list needs no labels, so shuffling them would show nothing.")
+        if any(member.name in ("pretrained", "llm") for member in (model, *model.of)):
+            return Finding(check, "note", "the model needs no labels, so shuffling them would show nothing.")
         draws = list(self._trained_on_shuffled(model, labels_of_other_companies, count))
         found = self.distributions[check] = self._place_real_among(draws)
         means = _describe_means(found)

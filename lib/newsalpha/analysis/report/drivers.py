@@ -16,7 +16,6 @@ from newsalpha.analysis.report.lookup import company_rows, month_rows
 from newsalpha.analysis.report.plain import Record
 from newsalpha.engine.tables import Tables
 from newsalpha.errors import InputError
-from newsalpha.inputs.market.identifiers import with_sectors
 from newsalpha.models.training.facts import TrainingFacts, fold_of
 from newsalpha.storage.schemas import beside
 
@@ -57,7 +56,8 @@ class Drivers:
 
     def word_effects(self, company: str, session: date) -> list[WordEffect] | None:
         """Find the words that move a company's score the most. Return None if no model can be loaded for it."""
-        from newsalpha.models.corpus import Corpus
+        from newsalpha.models.language.answers import Answers
+        from newsalpha.models.opening import corpus_of
 
         fold = fold_of(self._folds, session)
         model = self._model_of_fold(fold) if fold >= 0 else None
@@ -67,9 +67,11 @@ class Drivers:
         if documents is None:
             return []
         words = _commonest_words(documents, _WORDS_TRIED_IF_PRETRAINED if model.pretrained_on() else _WORDS_TRIED)
+        # These made-up texts are neither kept with the study's answers nor sent to a server, which may charge for them.
+        answers = Answers.temporary(may_call_servers=False)
         try:
-            scores = model.forecast(Corpus.of(_with_each_word_left_out(documents, words)))
-        except InputError:  # its encoder is not on this machine
+            scores = model.forecast(corpus_of(_with_each_word_left_out(documents, words), self._tables, answers))
+        except InputError:  # its encoder is not on this machine, or its model is on a server
             return None
         whole, *without_each = scores.reshape(len(documents), -1).mean(axis=0)
         effects = [WordEffect(word, float(whole - score)) for word, score in zip(words, without_each, strict=True)]
@@ -99,7 +101,6 @@ class Drivers:
         rows = company_rows(self._tables, "features", company, session).slice(0, _MOST_DOCUMENTS)
         if len(rows) == 0:
             return None
-        rows = with_sectors(rows, self._tables.read("companies"))
         return beside(rows, month_rows(self._tables, "covariates", session))
 
 
