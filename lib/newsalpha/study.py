@@ -12,13 +12,16 @@ from typing import TYPE_CHECKING, Any
 
 from newsalpha.analysis.report.saved import read_summary
 from newsalpha.analysis.results.display import display_of
+from newsalpha.core.processes import is_first_process
 from newsalpha.engine.lease import lease
 from newsalpha.engine.progress import Progress
 from newsalpha.engine.runner import Runner
 from newsalpha.engine.spark_status import running_spark
+from newsalpha.engine.stage import Stage
 from newsalpha.errors import InputError, did_you_mean, faults_explained
 from newsalpha.inputs.frames import Frames, clean_frames
 from newsalpha.inputs.news.formats import require_known_formats
+from newsalpha.inputs.news.spark_news import refresh_copies, with_copies_in
 from newsalpha.models.catalogue import with_known_models
 from newsalpha.settings import Settings, Sweep
 from newsalpha.settings.loading import checked, read_study_file, settings_of
@@ -50,7 +53,7 @@ class Study(Runner):
     out : str or Path, optional
         The output folder, or an `s3a://` or `hdfs://` URL. By default, `out/NAME` in the working directory.
     **keys
-        The keys of a study file. Wherever one takes a path, it takes a DataFrame of pandas, Polars or Arrow too.
+        The keys of a study file. Wherever one takes a path, it takes a DataFrame of pandas, Polars, Arrow or Spark too.
         A frame is saved under `inputs/` in the output folder, and what follows from it reruns only if its content
         has changed.
 
@@ -77,12 +80,14 @@ class Study(Runner):
     """
 
     def __init__(self, settings: Settings | None = None, out: AnyPath | None = None, **keys: Any) -> None:
+        self._frames_in_spark: Mapping[str, DataFrame] = {}
         if settings is None:
             out = out or Path("out", str(keys.get("name", "study")))
             frames = Frames(_absolute(out))
             self._given = Given(frames.replaced(keys), _FROM_KEYS, os.getcwd())
-            settings = _completed(self._given)
+            settings = with_copies_in(frames.folder, _completed(self._given))
             frames.write()
+            self._frames_in_spark = frames.in_spark
         elif not isinstance(settings, Settings):
             raise InputError("Study takes a study's keys by name. Open a study file with Study.load.")
         elif keys:
@@ -128,8 +133,9 @@ class Study(Runner):
     def _of(cls, given: Given, overrides: Mapping[str, Any], out: AnyPath, frames_in: AnyPath) -> "Study":
         frames = Frames(_absolute(frames_in))
         given = given.changed(frames.replaced(overrides))
-        study = cls(_completed(given), out)
+        study = cls(with_copies_in(frames.folder, _completed(given)), out)
         study._given = given
+        study._frames_in_spark = frames.in_spark
         frames.write()
         return study
 
@@ -161,6 +167,16 @@ class Study(Runner):
         """
         self.run_until(until, progress)
         return self
+
+    def run_stages(self, stages: Sequence[Stage], show_progress: bool = False) -> None:
+        if any("stories" in stage.writes for stage in stages):
+            self._copy_news_from_spark()
+        super().run_stages(stages, show_progress)
+
+    def _copy_news_from_spark(self) -> None:
+        if is_first_process():
+            with faults_explained():
+                refresh_copies(self.settings, self._frames_in_spark, self.start_spark)
 
     def run_stage(self, name: str, progress: bool = False) -> "Study":
         """Run one stage on what the earlier ones have published. Their input files need not be on this machine.
@@ -426,6 +442,7 @@ class Study(Runner):
         from newsalpha.analysis.monitor.targets_file import write_targets
         from newsalpha.trading.scoring.targets import Request, score
 
+        self._copy_news_from_spark()
         files = [news] if isinstance(news, str | os.PathLike) else news
         request = Request(
             paths=[os.fspath(file) for file in files],

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pyarrow as pa
 
@@ -14,6 +14,7 @@ from newsalpha.storage.owned import Owned
 
 if TYPE_CHECKING:
     import pandas as pd
+    from pyspark.sql import DataFrame
 
 FOLDER = "inputs"  # in the output folder
 _ROW_GROUP_ROWS = 1 << 17
@@ -25,7 +26,9 @@ class Frames:
 
     def __init__(self, out: str) -> None:
         self._owned = Owned(out)
+        self.folder = self._owned.path(FOLDER)
         self._content_by_name: dict[str, bytes] = {}
+        self.in_spark: dict[str, DataFrame] = {}  # news that Spark itself copies at each run, by the copy's path
 
     def replaced(self, keys: Mapping[str, Any]) -> dict[str, Any]:
         """Return the keys with the path of a file in place of each frame, at any depth."""
@@ -44,6 +47,10 @@ class Frames:
             return [self._replaced(inner, input_name) for inner in value]
         if isinstance(value, os.PathLike):
             return os.fspath(value)
+        if input_name == "news" and _is_of_spark(value):
+            path = filesystem.join(self.folder, f"spark-news-{len(self.in_spark) + 1}")
+            self.in_spark[path] = cast("DataFrame", value)
+            return path
         rows = _as_arrow(value, input_name)
         if rows is None:
             return value
@@ -68,8 +75,14 @@ def clean_frames(study: StudyOutput, dry_run: bool) -> dict[str, int]:
     return freed
 
 
+def _is_of_spark(value: object) -> bool:
+    return type(value).__module__.startswith("pyspark.sql.") and hasattr(type(value), "toArrow")
+
+
 def _as_arrow(value: Any, input_name: str) -> pa.Table | None:
     """Convert a frame of pandas, Polars or any library that speaks Arrow. Return None for what is no frame."""
+    if _is_of_spark(value):  # the market's inputs are read on the driver in any case
+        return pa.table(value.toArrow())
     library = type(value).__module__.partition(".")[0]
     if library == "pandas" and hasattr(value, "reset_index"):
         return _from_pandas(value, input_name)
