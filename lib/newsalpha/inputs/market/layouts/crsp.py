@@ -1,5 +1,8 @@
 """CRSP's daily file, legacy or CIZ. Its prices are not adjusted, so closes are built from its returns."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -7,6 +10,7 @@ import pyarrow as pa
 from newsalpha.inputs.market.identifiers import Identifiers, strings
 from newsalpha.inputs.market.layouts import Head, IsSymbol, PriceFile, PriceLayout, crsp_index
 from newsalpha.inputs.market.layouts._crsp_listings import NAME, listings, permnos_in
+from newsalpha.inputs.market.layouts._stretches import read_stretches, regrouped
 from newsalpha.inputs.market.layouts.crsp_index import IndexReturns, read_returns
 from newsalpha.inputs.market.quotes import Quotes, market_values, optional_numbers
 from newsalpha.inputs.reading.cells import Cells
@@ -45,15 +49,47 @@ def recognises(head: Head, is_symbol: IsSymbol) -> bool:
     return COLUMNS.fit(head, {})
 
 
-def read(file: PriceFile) -> Quotes | IndexReturns:
-    """Read one file. Until `join` chains them, each close is the factor by which a holding grew that day."""
-    cells = read_table(file.source, file.path, COLUMNS)
-    cells = cells.with_columns(permno=permnos_in(cells))
-    days = exchange_days(cells, "date", file.sessions)
-    symbols = _symbols(cells, days, file.identifiers)
-    if file.is_index and _means_the_market(file, symbols):
-        return crsp_index.read(file)
+def read(file: PriceFile) -> PriceFile | IndexReturns:
+    """Read an index. A file of stocks waits for `join`, since their returns are chained through all files."""
+    if file.is_index:
+        cells = _with_keys(read_table(file.source, file.path, COLUMNS), file)
+        if _means_the_market(file, _symbols(cells, file.identifiers, needs_names=_lacks_known_permnos(cells, file))):
+            return crsp_index.read(file)
+    return replace(file, head=[])
 
+
+def join(tables: list[PriceFile | IndexReturns]) -> Iterator[Quotes]:
+    """Make the quotes of some stocks at a time."""
+    indices = [table for table in tables if isinstance(table, IndexReturns)]
+    if indices:
+        yield from crsp_index.join(indices)
+        return
+    files = [table for table in tables if isinstance(table, PriceFile)]
+    needs_names = [True] * len(files)
+
+    def stretches() -> Iterator[tuple[int, Cells]]:
+        for number, file in enumerate(files):
+            for written in read_stretches(file.source, file.path, COLUMNS):
+                cells = _with_keys(written, file)
+                needs_names[number] &= _lacks_known_permnos(cells, file)
+                yield number, cells
+
+    for by_file in regrouped(stretches(), "permno"):
+        yield from _chained([_quotes(files[number], cells, needs_names[number]) for number, cells in by_file.items()])
+
+
+def _with_keys(cells: Cells, file: PriceFile) -> Cells:
+    return cells.with_columns(permno=permnos_in(cells), date=pa.array(exchange_days(cells, "date", file.sessions)))
+
+
+def _lacks_known_permnos(cells: Cells, file: PriceFile) -> bool:
+    """Share classes have one name, so it serves only in a file in which nothing else does."""
+    return "symbol" not in cells and not any(map(file.identifiers.knows, strings(cells.text("permno").unique())))
+
+
+def _quotes(file: PriceFile, cells: Cells, needs_names: bool) -> Quotes:
+    """Until they are chained, each close is the factor by which a holding grew that day."""
+    days = cells.days("date")[0]
     prices = np.abs(cells.numbers("price"))  # a minus sign marks a bid-ask midpoint
     prices[prices == 0] = np.nan
     returns = read_returns(cells, "return")
@@ -65,7 +101,7 @@ def read(file: PriceFile) -> Quotes | IndexReturns:
         is_settlement = ~np.isnan(settled)
     return Quotes(
         cells=cells,
-        symbols=symbols,
+        symbols=_symbols(cells, file.identifiers, needs_names),
         days=days,
         close=_growth(returns, settled),
         volume=_volumes(cells, is_settlement),
@@ -79,13 +115,10 @@ def read(file: PriceFile) -> Quotes | IndexReturns:
     )
 
 
-def join(tables: list[Quotes | IndexReturns]) -> list[Quotes]:
+def _chained(files: list[Quotes]) -> list[Quotes]:
     """Chain each stock's returns through all files, so that a split between two of them makes no jump."""
-    indices = [table for table in tables if isinstance(table, IndexReturns)]
-    if indices:
-        return crsp_index.join(indices)
     # Of two rows for one day the first counts, which is to be the one with dividends.
-    files = sorted((table for table in tables if isinstance(table, Quotes)), key=lambda file: not file.holds_dividends)
+    files = sorted(files, key=lambda file: not file.holds_dividends)
     rows = pd.DataFrame(
         {
             "permno": _numbered(pa.concat_arrays([file.cells.text("permno") for file in files])),
@@ -176,11 +209,11 @@ def _chained_closes(rows: pd.DataFrame) -> np.ndarray:
     return first_of_the_day.sort_index().to_numpy()
 
 
-def _symbols(cells: Cells, days: np.ndarray, identifiers: Identifiers) -> pa.StringArray:
+def _symbols(cells: Cells, identifiers: Identifiers, needs_names: bool) -> pa.StringArray:
     """Name each row by its PERMNO, its ticker or its name, whichever the companies file knows."""
     permnos = cells.text("permno")
     stocks = _numbered(permnos)
-    order = np.lexsort((days, stocks))
+    order = np.lexsort((cells.days("date")[0], stocks))
 
     def last_filled(column: str) -> pa.StringArray:
         """The row of a delisting can lack its ticker and its name."""
@@ -189,8 +222,6 @@ def _symbols(cells: Cells, days: np.ndarray, identifiers: Identifiers) -> pa.Str
         taken_from[order] = order[np.maximum.accumulate(np.where(is_own, np.arange(len(order)), 0))]
         return cells.text(column).take(taken_from)
 
-    # Share classes have one name, so it serves only where nothing else does.
-    needs_names = "symbol" not in cells and not any(map(identifiers.knows, strings(permnos.unique())))
     return identifiers.first_known([permnos, last_filled("symbol")], last_filled("name") if needs_names else None)
 
 
