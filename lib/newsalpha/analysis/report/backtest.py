@@ -62,6 +62,8 @@ class SweepRow(Record, frozen=True):
     max_drawdown: float | None
     alpha_bps: float | None
     alpha_t: float | None
+    beta: float | None = None  # the mean
+    mean_size: float | None = None  # of a position
 
     @property
     def is_ruined(self) -> bool:

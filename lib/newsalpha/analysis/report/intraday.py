@@ -41,6 +41,8 @@ class IntradayResult(Record, frozen=True):
 
 
 class IntradayCurves(Record, frozen=True):
+    source: str
+    measure: str
     day: list[date]
     delays: dict[str, list[float]]  # by the delay in seconds, the sum of the trades' returns up to each day
 
@@ -50,9 +52,10 @@ class IntradaySummary(Record, frozen=True):
     orders: dict[str, int]  # by status
     without_hedge_price: int
     filled_before_order: int  # which only a shortcut allows
-    measure: str  # that of the curves: hedged, if the hedge has prices
+    measure: str  # that of `curves`: hedged, if the hedge has prices
     results: list[IntradayResult]
-    curves: IntradayCurves
+    curves: IntradayCurves  # at the best prices
+    other_curves: list[IntradayCurves]  # of every other measure and kind of price
 
 
 def summarise_intraday(fills: pd.DataFrame) -> IntradaySummary:
@@ -68,7 +71,8 @@ def summarise_intraday(fills: pd.DataFrame) -> IntradaySummary:
         filled_before_order=int((orders.entered_at < orders.ordered_at).sum()),
         measure=measure,
         results=list(_results(trades)),
-        curves=_curves(best_trades, measure),
+        curves=_curves(best_trades, BEST_SOURCE, measure),
+        other_curves=[one for one in _every_curve(trades) if (one.source, one.measure) != (BEST_SOURCE, measure)],
     )
 
 
@@ -111,9 +115,13 @@ def overlapping(trades: pd.DataFrame) -> np.ndarray:
     return groups
 
 
+def _with_best_source(trades: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat([trades[trades.preferred].assign(source=BEST_SOURCE), trades])
+
+
 def _results(trades: pd.DataFrame) -> Iterator[IntradayResult]:
     """Test each kind of price, side, delay and measure. The best prices and both sides are groups of their own."""
-    by_source = pd.concat([trades[trades.preferred].assign(source=BEST_SOURCE), trades])
+    by_source = _with_best_source(trades)
     by_side = pd.concat([by_source.assign(side=BOTH_SIDES), by_source])
     for _, group in by_side.groupby(["source", "side", "delay_seconds"]):
         first = group.iloc[0]
@@ -138,8 +146,16 @@ def _net_returns(trades: pd.DataFrame, measure: str) -> pd.Series:
     return trades[measure] - trades.cost - trades.hedge_cost * hedge_sizes[measure]
 
 
-def _curves(trades: pd.DataFrame, measure: str) -> IntradayCurves:
+def _every_curve(trades: pd.DataFrame) -> Iterator[IntradayCurves]:
+    for source, group in _with_best_source(trades).groupby("source", sort=False):
+        for measure in _MEASURES:
+            if group[measure].notna().any():
+                yield _curves(group, str(source), measure)
+
+
+def _curves(trades: pd.DataFrame, source: str, measure: str) -> IntradayCurves:
     dated = trades.assign(day=trades.left_at.dt.tz_localize(None).dt.normalize())
     daily = dated.pivot_table(measure, index="day", columns="delay_seconds", aggfunc="sum", fill_value=0)
     sums = daily.cumsum().round(6)
-    return IntradayCurves(day=days(sums.index), delays={f"{delay:g}": sums[delay].tolist() for delay in sums})
+    delays = {f"{delay:g}": sums[delay].tolist() for delay in sums}
+    return IntradayCurves(source=source, measure=measure, day=days(sums.index), delays=delays)

@@ -28,7 +28,7 @@ TABLES = {
         side=TEXT,
         cost_bps=REAL,
         trades=COUNT,
-        **reals("turnover total_return annual_return volatility sharpe max_drawdown alpha_bps alpha_t"),
+        **reals("turnover total_return annual_return volatility sharpe max_drawdown alpha_bps alpha_t beta mean_size"),
     ),
     # The study's rule at each size of capital. `annual_profit` is the net alpha of a year, in money.
     "capacity": schema(**reals("capital invested turnover cost_bps alpha_bps alpha_t sharpe annual_profit")),

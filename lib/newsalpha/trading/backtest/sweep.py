@@ -37,7 +37,7 @@ def usual_sweep(rule: Backtest, costs: Costs) -> Sweep:
 
 
 def rules_of(grid: Sweep, rule: Backtest) -> list[Backtest]:
-    """List a grid's rules. What it leaves out is as in `rule`. Costs change no position, so they make no rule."""
+    """List a grid's rules. What it leaves out is as in `rule`. `cost_bps` changes no position, so makes no rule."""
     thresholds: list[dict[str, float | None]] = []
     thresholds += [{"share": share, "min_confidence": None} for share in grid.share]
     thresholds += [{"share": None, "min_confidence": confidence} for confidence in grid.min_confidence]
@@ -92,6 +92,8 @@ def _measured(book: Book, net_returns: np.ndarray) -> dict[str, np.ndarray]:
     """Measure a book at some levels of costs, each of which has a row of `net_returns`."""
     level_count = len(net_returns)
     figures = msgspec.structs.asdict(ratios_of(net_returns, book.risk_free, book.expected()))
+    figures["beta"] = np.full(level_count, book.portfolio_betas.mean())
+    figures["mean_size"] = np.full(level_count, np.abs(book.weights).sum() / max(len(book.weights), 1))
     if not book.accounts.trade_count:
         figures = dict.fromkeys(figures, np.full(level_count, np.nan))
     figures["trades"] = np.full(level_count, book.accounts.trade_count)

@@ -5,6 +5,7 @@ from newsalpha.analysis.report.page.plots import (
     BLUE,
     FINE_PERCENT,
     GREEN,
+    PALETTE,
     RED,
     Figure,
     NamedFigures,
@@ -26,8 +27,23 @@ def _figures(summary: Summary) -> NamedFigures:
 
 
 def _curves(intraday: IntradaySummary) -> Figure:
-    traces = [line(f"{delay} s", intraday.curves.day, sums) for delay, sums in intraday.curves.delays.items()]
-    return figure(f"Sum of the trades' {intraday.measure} returns, by delay", traces, y=FINE_PERCENT)
+    """Draw a line for each delay. A menu chooses the measure and the kind of price."""
+    views = [intraday.curves, *intraday.other_curves]
+    lines = [(view, delay) for view in views for delay in view.delays]
+    traces = []
+    for view, delay in lines:
+        colour = PALETTE[list(view.delays).index(delay) % len(PALETTE)]
+        traces.append(line(f"{delay} s", view.day, view.delays[delay], colour) | {"visible": view is views[0]})
+    buttons = [
+        {
+            "label": f"{view.measure}, {view.source}",
+            "method": "restyle",
+            "args": [{"visible": [owner is view for owner, _ in lines]}],
+        }
+        for view in views
+    ]
+    menu = {"buttons": buttons, "x": 0, "xanchor": "left", "y": -0.15, "yanchor": "top", "direction": "up"}
+    return figure("Sum of the trades' returns, by delay", traces, y=FINE_PERCENT, updatemenus=[menu])
 
 
 def _means(intraday: IntradaySummary) -> Figure:
