@@ -60,7 +60,7 @@ def _values_after(start: str, lists: pa.ListArray) -> pa.Array:
     place_of_row = np.full(len(lists), -1)
     place_of_row[pc.list_parent_indices(lists).to_numpy()[places]] = places
     found = entries.take(pa.array(place_of_row, mask=place_of_row < 0))
-    return pc.binary_slice(found.view(pa.binary()), len(start.encode())).view(pa.string())
+    return pc.binary_replace_slice(found, 0, len(start.encode()), "")
 
 
 def by_column(texts: pa.ChunkedArray, read: Read, bins: Bins | None) -> Grouping | None:
