@@ -61,8 +61,9 @@ def typed_or_text(values: pa.Array, column: str | None) -> pa.Array:
     kind = values.type
     # A float32 goes through text, which gives 0.1 where a cast would give 0.10000000149.
     is_number = pa.types.is_integer(kind) or pa.types.is_float64(kind) or pa.types.is_decimal(kind)
-    if column in NUMERIC and is_number:
+    is_numbered = column is not None and column.isdigit()  # as are all of a wide sheet's
+    if (column in NUMERIC or is_numbered) and is_number:
         return values
-    if column in TEMPORAL and is_date_or_time(kind):
+    if (column in TEMPORAL or is_numbered) and is_date_or_time(kind):
         return values
     return as_text(values)
