@@ -55,6 +55,10 @@ def build(settings: Annotator) -> "list[Estimator | Transformer]":
 
 def require_jar() -> None:
     """Refuse a running Spark that lacks Spark NLP's jar, which shows when the simplest of its stages is made."""
+    from pyspark.sql import is_remote
+
+    if is_remote():
+        raise InputError("annotator: Spark NLP does not run through Spark Connect. Use `newsalpha submit`.")
     sparknlp = _import_spark_nlp()
     try:
         sparknlp.DocumentAssembler()
