@@ -1,4 +1,4 @@
-"""Ingest beside Spark's own JSON reader and DuckDB: the same archive, filter and cores, in one run.
+"""Ingest beside Polars, Spark's own JSON reader and DuckDB: the same archive, filter and cores, in one run.
 
     python -m tests.benchmarks.ingest [--items 7000000] [--folder DIR] [--rounds 1]
 
@@ -56,14 +56,18 @@ def spark_json(session, wanted, pattern, out):
     return time.perf_counter() - started, out
 
 
+def likely_pattern(wanted):
+    codes = "|".join(symbol.replace(".", r"\.") for symbol in wanted)
+    return f'"R:({codes})"|stat:[cw]|"messageType": {DELETION}'
+
+
 def duck(wanted, pattern, out, prefilter):
     """DuckDB's JSON reader refuses the comma that ends each line, so it reads lines and then parses them."""
     import duckdb
 
     data = {**dict.fromkeys(TEXTS, "VARCHAR"), **dict.fromkeys(NUMBERS, "INTEGER"), "subjects": ["VARCHAR"]}
     shape = json.dumps({"guid": "VARCHAR", "timestamps": [{"name": "VARCHAR", "timestamp": "VARCHAR"}], "data": data})
-    codes = "|".join(symbol.replace(".", r"\.") for symbol in wanted)
-    likely = f"""WHERE regexp_matches(line, '"R:({codes})"|stat:[cw]|"messageType": {DELETION}')""" if prefilter else ""
+    likely = f"WHERE regexp_matches(line, '{likely_pattern(wanted)}')" if prefilter else ""
     connection = duckdb.connect(config={"threads": CORES, "preserve_insertion_order": False})
     connection.execute("SET enable_progress_bar = false")
     started = time.perf_counter()
@@ -83,6 +87,27 @@ def duck(wanted, pattern, out, prefilter):
         """,
         {"pattern": pattern} | ({} if prefilter else {"wanted": [f"R:{symbol}" for symbol in wanted]}),
     )
+    return time.perf_counter() - started, out
+
+
+def polars_by_line(wanted, pattern, out):
+    """Polars reads lines, keeps those that a regex finds and decodes them. A file a thread beats one scan of all."""
+    import polars as pl
+
+    data = {**dict.fromkeys(TEXTS, pl.String), **dict.fromkeys(NUMBERS, pl.Int32), "subjects": pl.List(pl.String)}
+    stamps = pl.List(pl.Struct({"name": pl.String, "timestamp": pl.String}))
+    shape = pl.Struct({"guid": pl.String, "timestamps": stamps, "data": pl.Struct(data)})
+
+    def convert(file):
+        lines = pl.scan_csv(file.path, has_header=False, separator="\x01", quote_char=None, schema={"line": pl.String})
+        likely = lines.filter(pl.col("line").str.contains(likely_pattern(wanted)))
+        items = likely.select(pl.col("line").str.strip_chars_end(",").str.json_decode(shape)).unnest("line")
+        rows = items.unnest("data").rename({"guid": "version_id"})
+        rows.sink_parquet(f"{out}/{Path(file.path).name}.parquet", compression="snappy", mkdir=True)
+
+    started = time.perf_counter()
+    with ThreadPoolExecutor(CORES) as pool:
+        list(pool.map(convert, filesystem.find(pattern)))
     return time.perf_counter() - started, out
 
 
@@ -108,6 +133,7 @@ def engines_for(study, scratch):
     spark = spark_start.start({"spark.master": f"local[{CORES}]", "spark.driver.memory": "4g"}, f"{scratch}/spark.log")
     return {
         "newsalpha": partial(ours, study),
+        "Polars": partial(polars_by_line, wanted),
         "Spark JSON": partial(spark_json, spark, wanted),
         "DuckDB": partial(duck, wanted, prefilter=False),
         "DuckDB, regex first": partial(duck, wanted, prefilter=True),
