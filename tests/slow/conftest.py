@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -14,18 +13,20 @@ import pytest
 from pyarrow import fs
 
 from newsalpha import Study
+from newsalpha.core.java import require_java_home, spark_home
 from newsalpha.tools.cluster.submit import spark_environment
 from newsalpha.tools.synth.write import write_synthetic
 from tests.helpers import ROOT
-from tests.slow.helpers import CREDENTIALS, PRIVATE_MOUNTS, TOOLS, can_mount, wait_for
-
-
-def free_ports(count):
-    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [one.getsockname()[1] for one in sockets]
-    for one in sockets:
-        one.close()
-    return ports
+from tests.slow.helpers import (
+    CREDENTIALS,
+    PRIVATE_MOUNTS,
+    TOOLS,
+    can_mount,
+    free_ports,
+    is_listening,
+    serving,
+    wait_for,
+)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -66,20 +67,28 @@ def s3(tmp_path_factory):
         "volume.minFreeSpace": "100MiB",
     }
     command = [TOOLS / "seaweedfs/bin/weed", "server", *(f"-{key}={value}" for key, value in options.items())]
-    with open(folder / "log", "w") as log, pytest.MonkeyPatch.context() as patch:
-        server = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+    with serving(command, folder / "log", cwd=folder), pytest.MonkeyPatch.context() as patch:
         endpoint = f"http://127.0.0.1:{port['s3.port']}"
         for name, value in (CREDENTIALS | {"AWS_ENDPOINT_URL": endpoint, "AWS_EC2_METADATA_DISABLED": "true"}).items():
             patch.setenv(name, value)
-        try:
-            wait_for(lambda: socket.socket().connect_ex(("127.0.0.1", port["s3.port"])) == 0)
-            system = fs.S3FileSystem(endpoint_override=endpoint, region="us-east-1", allow_bucket_creation=True)
-            system.create_dir("news")
-            time.sleep(1)  # for the volume server to register
-            yield system
-        finally:
-            server.kill()
-            server.wait()
+        wait_for(lambda: is_listening(port["s3.port"]))
+        system = fs.S3FileSystem(endpoint_override=endpoint, region="us-east-1", allow_bucket_creation=True)
+        system.create_dir("news")
+        time.sleep(1)  # for the volume server to register
+        yield system
+
+
+@pytest.fixture(scope="session")
+def hdfs(tmp_path_factory):
+    """The URL of Hadoop's minicluster: a name node and a data node. Its blocks are small, so that files span several."""
+    folder, [port] = tmp_path_factory.mktemp("hdfs"), free_ports(1)
+    command = [require_java_home() / "bin/java", "-Xmx512m", "-XX:TieredStopAtLevel=1", f"-Dtest.build.data={folder}"]
+    command += ["-cp", f"{TOOLS}/hadoop/*:{spark_home()}/jars/*", "org.apache.hadoop.test.MiniDFSClusterManager"]
+    command += ["-format", "-nnport", str(port), "-writeDetails", "ready.json", "-D", f"dfs.blocksize={1 << 20}"]
+    with serving(command, folder / "log", cwd=folder) as server:
+        wait_for(lambda: (folder / "ready.json").exists() or server.poll() is not None)
+        assert server.poll() is None, (folder / "log").read_text()
+        yield f"hdfs://127.0.0.1:{port}"
 
 
 @pytest.fixture(scope="session")

@@ -31,6 +31,33 @@ def test_paths_are_relative_to_the_study_and_urls_are_not():
     assert filesystem.resolve("s3://bucket/x/", "/data") == "s3a://bucket/x"
 
 
+@pytest.mark.parametrize(
+    ("given", "resolved"),
+    [
+        ("file:/x/y", "/x/y"),
+        ("file:///x/y/", "/x/y"),
+        ("file://localhost/x", "/x"),
+        ("S3://bucket/x", "s3a://bucket/x"),
+        ("hdfs:/x", "hdfs:///x"),
+        ("hdfs://node:8020/x/", "hdfs://node:8020/x"),
+        ("news:2020/x.csv", "/data/news:2020/x.csv"),
+        ("./dbfs:/x", "/data/dbfs:/x"),
+    ],
+)
+def test_each_spelling_of_a_scheme_that_we_take(given, resolved):
+    assert filesystem.resolve(given, "/data") == resolved == filesystem.resolve(resolved, "/other")
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["dbfs:/x", "dbfs:///x", "gs://b/x", "abfss://c:hush@a/x", "ms-x.y://b", "s3a:/b/x", "file://host/x", "C:/x"],
+)
+def test_any_other_scheme_is_refused_and_does_not_become_a_local_path(path):
+    with pytest.raises(InputError, match=f"This {path.split(':')[0]}: path is not supported") as raised:
+        filesystem.resolve(path, "/data")
+    assert "hush" not in str(raised.value)
+
+
 def test_a_credential_in_a_path_is_refused_and_not_repeated():
     with pytest.raises(InputError) as raised:
         filesystem.resolve("s3a://key:hush@bucket/x", "/data")

@@ -17,11 +17,13 @@ import pyarrow as pa
 from pyarrow import fs
 
 from newsalpha.errors import DISK_FULL, InputError
-from newsalpha.storage import globbing, s3
+from newsalpha.storage import globbing, hdfs, s3
 
 GZIP_MAGIC = b"\x1f\x8b"
-_URL = re.compile(r"^(?P<scheme>[a-z][a-z0-9+]+)://(?P<host>[^/]*)")
-_SCHEMES = ("s3a", "s3", "hdfs")
+# Hadoop also writes a URL without a host with one slash, as in `dbfs:/news`.
+_URL = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*):(?=/)(//(?P<host>[^/]*))?(?P<inside>.*)", re.DOTALL)
+_UNFIT_ON_S3 = re.compile("[#?%]")
+_UNFIT_ON_HDFS = re.compile(r"[^A-Za-z0-9/._~+=@,()\[\]-]")
 _SPECIAL_TO_HADOOP = re.compile(r"([*?\[\]{}\\])")
 
 
@@ -43,15 +45,34 @@ def is_local(path: str) -> bool:
 
 def resolve(path: str | os.PathLike[str], folder: str) -> str:
     """Return the absolute form of a user's path or URL. A relative path starts from `folder`."""
-    path = os.fspath(path).removeprefix("file://")
+    path = os.fspath(path)
     url = _URL.match(path)
     if url is None:
         return os.path.abspath(os.path.join(folder, os.path.expanduser(path)))
-    if url["scheme"] not in _SCHEMES:
-        raise InputError(f"{url['scheme']}:// is not supported: use a local path, s3a:// or hdfs://.")
-    if url["scheme"] != "hdfs" and "@" in url["host"]:
-        raise InputError("Keep credentials out of paths: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY instead.")
-    return re.sub(r"^s3://", s3.PREFIX, path).rstrip("/")
+    scheme = url["scheme"].lower()
+    host = url["host"] or ""
+    inside = url["inside"].rstrip("/")
+    if scheme == "file" and host in ("", "localhost"):
+        return os.path.abspath(inside or "/")
+    if scheme == "hdfs":
+        if "@" in host:
+            raise InputError("Keep the user out of an hdfs:// path: set HADOOP_USER_NAME or use Kerberos instead.")
+        return f"{hdfs.PREFIX}{host}{inside}"
+    if scheme in ("s3", "s3a") and host:
+        if "@" in host:
+            raise InputError("Keep credentials out of paths: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY instead.")
+        return f"{s3.PREFIX}{host}{inside}"
+    # The path is not repeated, since it may hold a credential.
+    raise InputError(
+        f"This {url['scheme']}: path is not supported. Use a local or mounted path, s3a://BUCKET/... or hdfs://..."
+    )
+
+
+def require_fit_for_tables(url: str) -> None:
+    """Refuse a folder on S3 or HDFS whose name deltalake would misread, and so write its logs in another."""
+    unfit = _UNFIT_ON_HDFS.search(hdfs.split(url)[1]) if hdfs.is_hdfs(url) else _UNFIT_ON_S3.search(url)
+    if unfit:
+        raise InputError(f"{url}: Delta tables cannot be written here under a name with {unfit[0]!r}. Choose another.")
 
 
 def join(folder: str, *names: str) -> str:
@@ -74,9 +95,8 @@ def _locate(path: str) -> tuple[fs.FileSystem, str]:
         return fs.LocalFileSystem(), path
     if s3.is_s3(path):
         return s3.arrow_filesystem(), path.removeprefix(s3.PREFIX)
-    host, _, inside = path.removeprefix("hdfs://").partition("/")
-    system, _ = fs.FileSystem.from_uri(f"hdfs://{host}/")
-    return system, f"/{inside}"
+    name_node, inside = hdfs.split(path)
+    return hdfs.arrow_filesystem(name_node), inside
 
 
 def find(pattern: str) -> list[FileStat]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from pyarrow import fs
 
+from newsalpha.core.java import hadoop_release
 from newsalpha.errors import SECRETS, InputError
 
 if TYPE_CHECKING:
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 
 PREFIX = "s3a://"
 _DEFAULT_REGION = "us-east-1"
-_HADOOP_CONNECTOR = "org.apache.hadoop:hadoop-aws:3.4.2"
 
 
 def is_s3(path: str) -> bool:
@@ -61,7 +61,9 @@ def spark_options(paths: Iterable[str]) -> dict[str, str]:
     """Return the options that the JVM needs to read these paths itself, as it does a saved Spark ML pipeline."""
     if not any(is_s3(path) for path in paths):
         return {}
-    options = {"spark.jars.packages": _HADOOP_CONNECTOR, "spark.hadoop.fs.s3a.endpoint.region": _region()}
+    options = {"spark.hadoop.fs.s3a.endpoint.region": _region()}
+    if release := hadoop_release():  # the connector works only with the very release of Hadoop that it belongs to
+        options["spark.jars.packages"] = f"org.apache.hadoop:hadoop-aws:{release}"
     if endpoint := _endpoint():
         options["spark.hadoop.fs.s3a.endpoint"] = endpoint
         options["spark.hadoop.fs.s3a.path.style.access"] = "true"

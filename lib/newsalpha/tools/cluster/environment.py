@@ -18,7 +18,9 @@ from newsalpha.errors import faults_explained
 from newsalpha.storage.parts import digest_of
 
 # What tasks import. Spark brings pyspark itself.
-_NEEDED = "cleanco isal msgspec numba numpy pandas pyarrow pydantic pystemmer python-calamine selectolax tzdata".split()
+_NEEDED = (
+    "cleanco hdfs-native isal msgspec numba numpy pandas pyarrow pydantic pystemmer python-calamine selectolax tzdata"
+).split()
 _SKIPPED_FOLDERS = {"..", "tests", "include"}  # ".." leads out of site-packages, to scripts
 _ARCHIVE_NAMES = f"environment-{'[0-9a-f]' * 24}.tar"
 _KEPT_UNUSED_SECONDS = 7 * 24 * 60 * 60

@@ -5,10 +5,9 @@ import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
-from newsalpha.core.java import require_java_home
+from newsalpha.core.java import require_java_home, spark_home
 from newsalpha.errors import InputError
 
 APPLICATION = str(Path(__file__).with_name("job.py"))
@@ -66,10 +65,7 @@ def submission_for(profile: str | Path | None, master: str | None) -> Submission
 
 def spark_environment() -> dict[str, str]:
     """Return the variables that Spark's scripts need. Unless one is set, SPARK_HOME is the installed pyspark."""
-    pyspark = find_spec("pyspark")
-    assert pyspark
-    home = os.environ.get("SPARK_HOME") or os.path.dirname(str(pyspark.origin))
-    return {"SPARK_HOME": home, "JAVA_HOME": str(require_java_home())}
+    return {"SPARK_HOME": str(spark_home()), "JAVA_HOME": str(require_java_home())}
 
 
 def submit_command(arguments: Sequence[str], profile: str | None, master: str | None) -> list[str]:
@@ -78,7 +74,7 @@ def submit_command(arguments: Sequence[str], profile: str | None, master: str | 
     options = dict(submission.options)
     if submission.ships_environment:
         options["spark.archives"] = _with_environment(options["spark.archives"])
-    command = [os.path.join(spark_environment()["SPARK_HOME"], "bin", "spark-submit")]
+    command = [os.path.join(spark_home(), "bin", "spark-submit")]
     if profile:
         command += ["--properties-file", profile]
     for key, value in options.items():
