@@ -1,5 +1,7 @@
 """Compilation of hot loops, and their view of Arrow strings."""
 
+import os
+import tempfile
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -15,9 +17,17 @@ def kernel(function: Function) -> Function:
     compiled: Any
     try:
         compiled = numba.njit(cache=True, nogil=True)(function)
-    except RuntimeError:  # no place for a cache: imported from a wheel on the path, or from a read-only folder
+        is_zipped = not os.path.exists(function.__code__.co_filename)
+        if is_zipped:  # numba would first try that cache's folder when the kernel is called, and fail there
+            _require_writable(compiled.stats.cache_path)
+    except (RuntimeError, OSError):  # there is no place for a cache
         compiled = numba.njit(nogil=True)(function)
     return cast(Function, compiled)
+
+
+def _require_writable(folder: str) -> None:
+    os.makedirs(folder, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
 
 
 def string_buffers(texts: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
