@@ -1,4 +1,4 @@
-PYTHON ?= python3
+# `make PYTHON=/path/to/python` names the Python to install with. By default it is one on the PATH that is supported.
 BIN := .venv/bin
 
 .PHONY: install demo test test-slow benchmark
@@ -19,7 +19,7 @@ test: install .venv/installed-for-tests
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-test-slow: install .venv/installed-for-tests .venv/tools/installed
+test-slow: install .venv/installed-for-tests .venv/tools/installed .venv/tools/hadoop/installed
 	$(BIN)/pytest tests/slow/test_*.py
 
 benchmark: install .venv/installed-for-tests
@@ -33,17 +33,22 @@ benchmark: install .venv/installed-for-tests
 	$(BIN)/python -m tests.benchmarks.tagging
 
 .venv/installed: pyproject.toml requirements.txt
-	$(PYTHON) -m venv .venv
+	@python=$$(deploy/find-python.sh "$(PYTHON)") && "$$python" -m venv .venv
 	$(BIN)/pip install --quiet --constraint requirements.txt --editable .
 	@touch $@
 
 .venv/installed-for-tests: .venv/installed
+	@$(BIN)/python -c 'import sys; sys.version_info < (3, 14) or sys.exit("The tests need Python 3.13 or earlier.")'
 	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[test]'
 	@touch $@
 
 # Airflow has an environment of its own, since its Spark provider brings another pyspark.
 .venv/tools/installed: deploy/requirements-airflow.txt | .venv/installed-for-tests
-	$(BIN)/python -m tests.slow.helpers
+	$(BIN)/python -m tests.slow.helpers seaweedfs
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/tools/airflow
 	$(BIN)/uv pip install --quiet --python .venv/tools/airflow --requirement $<
+	@touch $@
+
+.venv/tools/hadoop/installed: requirements.txt | install .venv/installed-for-tests
+	$(BIN)/python -m tests.slow.helpers hadoop
 	@touch $@

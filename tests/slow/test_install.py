@@ -1,13 +1,17 @@
-"""A wheel and a git URL, each installed into a new environment far from the checkout."""
+"""The pins on each platform, and a wheel and a git URL, each installed into a new environment far from the checkout."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
 from tests.helpers import BIN, ROOT
+
+WORD2VEC = ["--set", "models=[{name: logistic, features: word2vec}]"]
 
 
 def run(*command, cwd):
@@ -55,7 +59,34 @@ def test_an_installed_package_runs_a_study(made, tmp_path):
     run(newsalpha, "synth", "data", "--items", "6000", "--months", "12", cwd=tmp_path)
     run(newsalpha, "run", "data/study.yaml", "--out", "out", cwd=tmp_path)
     assert json.loads((tmp_path / "out/summary.json").read_text())["backtest"]["trades"] > 50
+    checked = subprocess.run([newsalpha, "check", "data/study.yaml", *WORD2VEC], cwd=tmp_path, capture_output=True)
+    assert (checked.returncode, b"pip install '.[vectors]'" in checked.stdout + checked.stderr) == (2, True)
     assert "SparkSubmitOperator" in run(newsalpha, "dag", "data/study.yaml", cwd=tmp_path)
     assert str(tmp_path) in run(
         tmp_path / "own/bin/python", "-c", "import newsalpha; print(newsalpha.__file__)", cwd=tmp_path
     )
+
+
+def unresolved(platform, python, extras=(), macos="14.0"):
+    """Resolve the pins to wheels, and return what stands in the way. Spark is published only as source, in pure Python."""
+    command = [BIN / "uv", "pip", "compile", "--quiet", "pyproject.toml", "--constraint", "requirements.txt"]
+    command += ["--python-platform", platform, "--python-version", python, *(f"--extra={extra}" for extra in extras)]
+    command += ["--only-binary", ":all:", "--no-binary", "pyspark"]
+    environment = os.environ | {"MACOSX_DEPLOYMENT_TARGET": macos}
+    done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+    return done.stderr if done.returncode else ""
+
+
+@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13", "3.14"])
+@pytest.mark.parametrize("platform", ["x86_64-manylinux_2_28", "aarch64-manylinux_2_28", "aarch64-apple-darwin"])
+def test_the_pins_resolve_wherever_make_accepts_the_python(platform, python):
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    left_out = {"test", "docs"} | ({"vectors"} if python == "3.14" else set())
+    assert unresolved(platform, python, extras.keys() - left_out) == ""
+    if platform.endswith("darwin"):
+        assert unresolved(platform, python, macos="12.0") == ""
+
+
+def test_what_make_refuses_has_no_wheels():
+    assert "numba" in unresolved("x86_64-apple-darwin", "3.13")
+    assert "gensim" in unresolved("x86_64-manylinux_2_28", "3.14", ["vectors"])
