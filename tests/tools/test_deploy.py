@@ -9,8 +9,9 @@ import pytest
 import yaml
 
 from newsalpha import InputError, Study, __version__
+from newsalpha.tools.cluster.dag import dag_source
 from newsalpha.tools.cluster.submit import read_profile, submission_for
-from tests.helpers import ROOT, newsalpha, put, study_file
+from tests.helpers import ROOT, newsalpha, put, small_study, study_file
 
 MANIFESTS = [
     one for path in sorted(ROOT.glob("deploy/kubernetes/*.yaml")) for one in yaml.safe_load_all(path.read_text())
@@ -53,13 +54,33 @@ def test_a_bad_profile_is_named(tmp_path):
         read_profile(put(tmp_path / "bad.conf", "# fine\nmaster yarn\n"))
 
 
+def plan_in(source):
+    return ast.literal_eval(next(node.value for node in ast.parse(source).body if isinstance(node, ast.AnnAssign)))
+
+
 def test_a_dag_holds_the_studys_stages_and_its_text_as_text(planted):
     odd = "name=\"'''{{ x }}\""
-    source = newsalpha("dag", study_file(planted), "--set", odd).stdout
-    plan = ast.literal_eval(next(node.value for node in ast.parse(source).body if isinstance(node, ast.AnnAssign)))
+    plan = plan_in(newsalpha("dag", study_file(planted), "--set", odd, "--schedule", "0 9 * * *").stdout)
     assert plan["stages"] == [(stage.name, stage.spark) for stage in planted.stages]
     assert plan["study"][-1] == odd
-    assert plan["schedule"] == "30 15 * * 1-5"
+    assert (plan["crons"], plan["follows_calendar"]) == (["0 9 * * *"], False)
+
+
+@pytest.mark.parametrize(
+    ("models", "queue"),
+    [
+        (None, None),
+        (["logistic"], None),
+        ([{"name": "dnn_4", "device": "cpu"}], None),
+        (["logistic", "dnn_4"], "gpu"),
+        ([{"name": "average", "of": ["logistic", "bert"]}], "gpu"),
+        ([{"name": "logistic", "grid": {"features": ["words", "sentences"]}}], "gpu"),
+    ],
+)
+def test_only_a_model_that_can_use_a_gpu_waits_for_one(tmp_path, models, queue):
+    study = small_study(tmp_path, models=models)
+    source = dag_source(study, study_file(study), (), None, "@daily", "spark_default", gpu_queue="gpu", retries=0)
+    assert plan_in(source)["gpu_queue"] == queue
 
 
 @pytest.mark.parametrize(("name", "shortcut"), [("vienna", "ignore_clock"), ("copenhagen", "nearest_tick")])

@@ -1,6 +1,7 @@
 """Commands for clusters and Airflow."""
 
 import os
+from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
@@ -48,7 +49,7 @@ def dag(
         typer.Option(metavar="CRON", help="In the exchange's zone. Default: 15 minutes before each cut-off."),
     ] = None,
     connection: Annotated[str, typer.Option(help="Airflow's connection to Spark.")] = "spark_default",
-    gpu_queue: Annotated[str, typer.Option(help="Airflow's queue for training.")] = "gpu",
+    gpu_queue: Annotated[str, typer.Option(help="Airflow's queue for training models that can use a GPU.")] = "gpu",
     retries: Annotated[int, typer.Option(min=0)] = 2,
 ) -> None:
     """Print an Airflow DAG that runs the study each day."""
@@ -60,4 +61,12 @@ def dag(
     )
 
 
-COMMANDS = (submit, pack, dag)
+def next_run(study: StudyFile, out: Out = None, assignments: Set = None) -> None:
+    """Print when the daily run is next due, from `as_of` or from now, by the exchange's calendar."""
+    from newsalpha.tools.cluster.timetable import starts_from
+
+    settings = load(study, out, assignments).settings
+    typer.echo(starts_from(settings, settings.as_of or datetime.now(UTC))[0].isoformat())
+
+
+COMMANDS = (submit, pack, dag, next_run)

@@ -5,12 +5,13 @@ its logical date, so a backfill gives what each day would have given.
 """
 
 import subprocess
-from datetime import timedelta
+from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any, TypedDict
 
 import pendulum
 from airflow.providers.apache.spark.operators.spark_submit import SparkSubmitOperator
-from airflow.sdk import DAG, XComArg, chain, get_current_context, literal, task
+from airflow.sdk import DAG, Context, MultipleCronTriggerTimetable, XComArg, chain, get_current_context, literal, task
 
 
 class Plan(TypedDict):
@@ -21,10 +22,11 @@ class Plan(TypedDict):
     study: list[str]  # the arguments that name the study, its output folder and its overrides
     stages: list[tuple[str, bool]]  # each one's name, and whether it is submitted to Spark
     targets: str | None  # the folder for each day's target positions, if the study can score
-    schedule: str
+    crons: list[str]
+    follows_calendar: bool  # whether the crons stand for the exchange's sessions, and fire on its holidays too
     zone: str
     retries: int
-    gpu_queue: str
+    gpu_queue: str | None  # for training, if a model can use a GPU
     connection: str  # Airflow's, to Spark
     application: str  # the script that spark-submit runs
     profile: str | None  # a file of Spark options
@@ -45,25 +47,48 @@ def newsalpha(*arguments: str) -> str:
     return done.stdout.strip()
 
 
+def as_of() -> datetime:
+    dag_run = get_current_context()["dag_run"]
+    return dag_run.logical_date or dag_run.run_after
+
+
+def on_the_study(command: str, *arguments: str) -> str:
+    return newsalpha(command, *PLAN["study"], *arguments, "--set", f"as_of={as_of().isoformat()}")
+
+
+@task.short_circuit
+def is_due() -> bool:
+    """Skip a run that the exchange's calendar has no session for. One that was started by hand always goes on."""
+    is_by_the_clock = get_current_context()["dag_run"].run_type in ("scheduled", "backfill")
+    return not is_by_the_clock or datetime.fromisoformat(on_the_study("next-run")) == as_of()
+
+
 def worker_task(command: str, *arguments: str, **task_options: Any) -> XComArg:
     """Make a task that runs a command on the study, on Airflow's own worker."""
 
     @task(task_id=command, **task_options)
     def run() -> None:
-        dag_run = get_current_context()["dag_run"]
-        as_of = dag_run.logical_date or dag_run.run_after
-        newsalpha(command, *PLAN["study"], *arguments, "--set", f"as_of={as_of.isoformat()}")
+        on_the_study(command, *arguments)
 
     return run()
 
 
-def spark_task(stage: str) -> SparkSubmitOperator:
+class SparkStage(SparkSubmitOperator):
+    """Packs the executors' environment on the worker that submits it, since workers need not share a disk."""
+
+    def execute(self, context: Context) -> None:
+        if PLAN["ships"]:
+            environment = f"{Path(newsalpha('pack')).as_uri()}#{PLAN['unpacked']}"
+            others = PLAN["spark_options"]["spark.archives"]
+            self.conf["spark.archives"] = f"{others},{environment}" if others else environment
+        super().execute(context)
+
+
+def spark_task(stage: str) -> SparkStage:
     """Make a task that runs a stage by spark-submit."""
     # Paths and settings are the user's text. `literal` keeps Airflow from taking them for templates.
     options = {key: literal(value) for key, value in PLAN["spark_options"].items()}
-    if PLAN["ships"]:
-        options["spark.archives"] = "{{ ti.xcom_pull(task_ids='pack') }}"
-    return SparkSubmitOperator(
+    return SparkStage(
         task_id=stage,
         name=f"{PLAN['dag_id']}-{stage}",
         conn_id=PLAN["connection"],
@@ -74,33 +99,26 @@ def spark_task(stage: str) -> SparkSubmitOperator:
     )
 
 
-@task
-def pack() -> str:
-    """Pack the executors' environment, and return `spark.archives` with that archive added."""
-    environment = f"{newsalpha('pack')}#{PLAN['unpacked']}"
-    others = PLAN["spark_options"]["spark.archives"]
-    return f"{others},{environment}" if others else environment
-
-
-def tasks_in_order() -> list[XComArg | SparkSubmitOperator]:
-    tasks = []
-    if PLAN["ships"]:
-        tasks.append(pack())
+def tasks_in_order() -> list[XComArg | SparkStage]:
+    tasks = [is_due()] if PLAN["follows_calendar"] else []
     for stage, is_on_spark in PLAN["stages"]:
         if is_on_spark:
             tasks.append(spark_task(stage))
-        elif stage == "train":
+        elif stage == "train" and PLAN["gpu_queue"]:
             tasks.append(worker_task(stage, queue=PLAN["gpu_queue"]))
         else:
             tasks.append(worker_task(stage))
     if PLAN["targets"]:
         tasks.append(worker_task("score", "--to", PLAN["targets"]))
+        tasks.append(worker_task("monitor", "--from", PLAN["targets"], retries=0))  # an alarm would only come again
     return tasks
 
 
 with DAG(
     PLAN["dag_id"],
-    schedule=PLAN["schedule"],
+    # A bare cron string can mean an interval, by Airflow's configuration, whose logical date is the day before.
+    # A list of events would not do either: Airflow drops one that is due while it reads this file, or is restarting.
+    schedule=MultipleCronTriggerTimetable(*PLAN["crons"], timezone=PLAN["zone"]),
     start_date=pendulum.datetime(1970, 1, 2, tz=PLAN["zone"]),
     catchup=False,
     max_active_runs=1,

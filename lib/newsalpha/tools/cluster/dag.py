@@ -4,29 +4,24 @@ import os
 import pprint
 import re
 import sys
-from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pyarrow as pa
-
-from newsalpha.core.instants import MINUTE
 from newsalpha.engine.runner import Runner
+from newsalpha.models.entries import parameter_choices, with_members
+from newsalpha.models.kind import built_in_kind
 from newsalpha.settings import Settings
 from newsalpha.storage import filesystem
-from newsalpha.storage.schemas.columns import INSTANT
 from newsalpha.storage.sessions import Sessions
-from newsalpha.tools.cluster import submit
+from newsalpha.tools.cluster import submit, timetable
 
 if TYPE_CHECKING:  # the template can be imported only where Airflow is installed
     from newsalpha.tools.cluster.airflow_dag import Plan
 
 _TEMPLATE = Path(__file__).with_name("airflow_dag.py")
 _EMPTY_PLAN = "PLAN: Plan = {}  # type: ignore[typeddict-item]"
-_LEAD_TIME = 15 * MINUTE  # before the cut-off
-_RECENT_SESSIONS = 252  # a year
 
 
 def dag_source(
@@ -56,10 +51,11 @@ def dag_source(
         "study": study_arguments,
         "stages": [(stage.name, stage.spark) for stage in study.stages],
         "targets": None if study.settings.cannot_score() else filesystem.join(study.out, "targets"),
-        "schedule": schedule or _before_each_cutoff(study.settings, sessions),
+        "crons": [schedule] if schedule else timetable.cron_schedules(study.settings, datetime.now(UTC)),
+        "follows_calendar": not schedule,
         "zone": sessions.zone,
         "retries": retries,
-        "gpu_queue": gpu_queue,
+        "gpu_queue": gpu_queue if _can_use_gpu(study.settings) else None,
         "connection": connection,
         "application": submit.APPLICATION,
         "profile": os.path.abspath(profile) if profile else None,
@@ -71,10 +67,12 @@ def dag_source(
     return _TEMPLATE.read_text(encoding="utf-8").replace(_EMPTY_PLAN, filled_plan, 1)
 
 
-def _before_each_cutoff(settings: Settings, sessions: Sessions) -> str:
-    """Write a cron schedule for weekdays, shortly before the time of day at which last year's cut-offs mostly fell."""
-    past_cutoffs = settings.cutoffs(sessions)[: sessions.closed_by(datetime.now(UTC))]
-    starts = pa.array(past_cutoffs[-_RECENT_SESSIONS:] - _LEAD_TIME, INSTANT)
-    times_of_day = Counter(start.time() for start in sessions.local_times(starts).to_pylist() if start)
-    [(usual, _)] = times_of_day.most_common(1)
-    return f"{usual.minute} {usual.hour} * * 1-5"
+def _can_use_gpu(settings: Settings) -> bool:
+    """Tell whether any fit has a `device` other than the CPU, or embeds sentences, which picks its own."""
+    for _, spec in with_members(settings.models):
+        kind = built_in_kind(spec.name)
+        for choice in parameter_choices(spec):
+            parameters = vars(kind.parameters(**choice)) if kind else choice
+            if parameters.get("device", "cpu") != "cpu" or parameters.get("features") == "sentences":
+                return True
+    return False
