@@ -87,6 +87,7 @@ def _as_numbers(texts: pa.ChunkedArray) -> np.ndarray | None:
 
 
 def _are_many(numbers: np.ndarray) -> bool:
-    distinct = np.unique(numbers[~np.isnan(numbers)])
-    are_whole = (distinct == distinct.round()).all()
-    return len(distinct) > (_MOST_WHOLE_NUMBERS if are_whole else _MOST_FRACTIONS)
+    ascending = np.sort(numbers[~np.isnan(numbers)])
+    distinct_count = 1 + np.count_nonzero(np.diff(ascending))
+    are_whole = (ascending == ascending.round()).all()
+    return distinct_count > (_MOST_WHOLE_NUMBERS if are_whole else _MOST_FRACTIONS)

@@ -21,10 +21,11 @@ class GroupFigures(NamedTuple):
     rows: np.ndarray
     sessions: np.ndarray
     ic: np.ndarray  # Spearman's correlation, with ranks taken within the group and the fold
-    ic_margin: np.ndarray  # half the width of its interval
+    ic_low: np.ndarray
+    ic_high: np.ndarray
     daily_ic: np.ndarray  # the mean of the correlations within each session
     spread: np.ndarray  # the mean return of the top fifth by score, less that of the bottom fifth
-    spread_margin: np.ndarray
+    spread_margin: np.ndarray  # half the width of its interval
     level: float  # of each interval, raised so that all groups' hold together at LEVEL
 
 
@@ -86,18 +87,24 @@ class ScoresAndReturns:
         rows_in_fold = (sums.rows @ np.eye(self._fold_count)[self._fold_of_block])[:, self._fold_of_block]
 
         def margins(errors: np.ndarray) -> np.ndarray:
-            errors = before_centring(errors, sums.rows, rows_in_fold) / np.sqrt(1 - self._share_between_blocks)
+            errors = before_centring(errors, sums.rows, rows_in_fold)  # the ranks, within their fold
+            errors = before_centring(errors, sums.rows, rows[:, None])  # and the errors, round the estimate
+            errors /= np.sqrt(1 - self._share_between_blocks)
             return np.where(has_interval, margins_of_error(errors, sums.rows, level), np.nan)
 
         with np.errstate(divide="ignore", invalid="ignore"):
             ic, ic_errors = _correlations(sums)
+            # On Fisher's scale, since a correlation that luck has made large would seem the surer for it.
+            reach = margins(ic_errors) / (1 - ic**2)
+            ic_low, ic_high = np.tanh(np.arctanh(ic) + np.array([-reach, reach]))
             top, top_errors = _means(sums.top_returns, sums.top_rows)
             bottom, bottom_errors = _means(sums.bottom_returns, sums.bottom_rows)
         return GroupFigures(
             rows=rows.astype(int),
             sessions=sessions,
             ic=np.where(has_figures, ic, np.nan),
-            ic_margin=margins(ic_errors),
+            ic_low=ic_low,
+            ic_high=ic_high,
             daily_ic=daily_ic,
             spread=np.where(has_figures, top - bottom, np.nan),
             spread_margin=margins(top_errors - bottom_errors),
