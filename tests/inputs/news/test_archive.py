@@ -97,6 +97,19 @@ def test_a_version_is_known_at_the_latest_of_its_times(tmp_path):
     ]
 
 
+def test_subjects_give_symbols_without_a_delisting_date_and_topics(tmp_path):
+    lists = [["N2:US", "R:ACME.O^A19", "G:4", "N2:MRG", "R:Å.ST"], ["R:ACME.O"], ["N2:ACME.O", "R:ACME.OX^A19"]]
+    items = [item("2019-03-12T20:05", subjects=subjects) for subjects in lists]
+    stories = read(
+        put(tmp_path / "a", archive_text([*items, ITEMS[4] | {"data": ITEMS[4]["data"] | {"subjects": None}}]))
+    )[0]
+    assert [(story["symbols"], story["topics"]) for story in stories] == [
+        (["ACME.O", "Å.ST"], ["US", "MRG"]),
+        (["ACME.O"], []),
+        ([], []),
+    ]
+
+
 def test_a_recycled_story_number_is_another_story(tmp_path):
     pair = [item(time, altId="nSAME") for time in ("2019-03-12T10:00", "2019-03-12T11:00")]
     assert len({story["story_id"] for story in read(put(tmp_path / "a", archive_text(pair)))[0]}) == 2

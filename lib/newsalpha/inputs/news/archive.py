@@ -5,21 +5,28 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
 from operator import attrgetter
+from typing import cast
 
 import msgspec
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from newsalpha.core.instants import SECOND, to_micros
+from newsalpha.core.instants import SECOND
 from newsalpha.inputs.news.archive_lines import ArchiveLines
 from newsalpha.inputs.news.items import ALERT, STORIES, STORY, TAKE, WITHDRAWAL, Items, Reject, language_codes
 from newsalpha.inputs.news.scan import SkippedRics, scan_lines, symbol_filter
 from newsalpha.storage import filesystem
+from newsalpha.storage.schemas import in_schema
+from newsalpha.storage.schemas.columns import TEXTS
 
 _BATCH_BYTES = 4 << 20
 _UNMATCHED_A_BATCH = 200
 _WITHDRAWN_STATUSES = ("stat:canceled", "stat:cancelled", "stat:withdrawn", "stat:withheld")
 _ALERT_URGENCY = 1
+_RIC = "R:"  # starts a subject that is one
+_TOPIC = "N2:"
+_DELISTED = "^"  # follows a RIC, before a date
 _HIGHEST_TAKE = 1 << 30  # the column holds 32 bits
 
 # The values of `messageType`.
@@ -58,7 +65,7 @@ class _Item(_Data, gc=False):
 
 
 class _Version(msgspec.Struct, gc=False):
-    """A row of the stories table, with its times in microseconds."""
+    """A row of the stories table, with its times in microseconds, and its symbols and topics not yet told apart."""
 
     story_id: str
     version_id: str
@@ -67,9 +74,7 @@ class _Version(msgspec.Struct, gc=False):
     issued_at: int
     known_at: int
     language: str
-    symbols: list[str]
-    issuer: None
-    topics: list[str]
+    subjects: list[str]
     headline: str
     body: str
     position: int
@@ -96,7 +101,7 @@ class _Parser:
     """Parses the lines that the scan chooses, and keeps count of the place in the file."""
 
     def __init__(self, wanted: frozenset[str], first_line: int, has_item_per_line: bool) -> None:
-        self._wanted = wanted
+        self._wanted = frozenset(f"{_RIC}{symbol}" for symbol in wanted)
         self._filter = _cached_filter(wanted)
         self._has_item_per_line = has_item_per_line
         self._first_line = first_line  # of the next chunk
@@ -166,7 +171,8 @@ def _parse_time(text: str) -> int:
         moment = datetime.fromisoformat(text)
     except ValueError:
         raise ValueError(f"'{text[:40]}' is not a time") from None
-    return to_micros(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+    seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return round(seconds * SECOND)  # exact for any time before 2100, and far quicker than whole numbers
 
 
 def _kind(data: _Data) -> str:
@@ -180,18 +186,22 @@ def _kind(data: _Data) -> str:
 
 
 def _rics(data: _Data) -> list[str]:
-    """List the subjects that are RICs. A delisted one ends in `^` and a date."""
-    return [code[2:].partition("^")[0] for code in data.subjects or () if code[:2] == "R:"]
+    return [code.partition(_DELISTED)[0].removeprefix(_RIC) for code in data.subjects or () if code.startswith(_RIC)]
+
+
+def _names_any(wanted: frozenset[str], subjects: list[str]) -> bool:
+    """Tell whether any subject is wanted. Most that are, are written just so."""
+    return not wanted.isdisjoint(subjects) or any(code.partition(_DELISTED)[0] in wanted for code in subjects)
 
 
 def _version(item: _Item, position: int, wanted: frozenset[str]) -> _Version | None:
-    """Turn an item into a version of a story, unless it is about no wanted RIC."""
+    """Turn an item into a version of a story, unless it has none of the `wanted` subjects."""
     data = item.data or item
     if data is item and not (item.alt_id or item.version_created):
         raise ValueError("not a valid item: it has neither `data` nor the fields of a live message")
-    symbols = _rics(data)
+    subjects = data.subjects or []
     kind = _kind(data)
-    if kind != WITHDRAWAL and wanted.isdisjoint(symbols):
+    if kind != WITHDRAWAL and not _names_any(wanted, subjects):
         return None
 
     recorded = [stamp.timestamp for stamp in item.timestamps or () if stamp.name == "recorded"]
@@ -211,9 +221,7 @@ def _version(item: _Item, position: int, wanted: frozenset[str]) -> _Version | N
         issued_at=issued_at,
         known_at=max(started_at, *times),
         language=data.language or "",
-        symbols=symbols,
-        issuer=None,
-        topics=[code[3:] for code in data.subjects or () if code[:3] == "N2:"],
+        subjects=subjects,
         headline=data.headline or "",
         body=data.body or "",
         position=position,
@@ -221,6 +229,22 @@ def _version(item: _Item, position: int, wanted: frozenset[str]) -> _Version | N
 
 
 def _table(versions: list[_Version]) -> pa.Table:
-    fields = map(STORIES.field, _Version.__struct_fields__)
-    columns = {field.name: pa.array(list(map(attrgetter(field.name), versions)), field.type) for field in fields}
-    return pa.table(columns | {"language": language_codes(columns["language"])})
+    types = {field.name: field.type for field in STORIES} | {"subjects": TEXTS}
+    columns = {
+        name: pa.array(list(map(attrgetter(name), versions)), types[name]) for name in _Version.__struct_fields__
+    }
+    subjects = cast(pa.ListArray, columns.pop("subjects"))
+    columns["symbols"] = _codes_after(_RIC, subjects, until=_DELISTED)
+    columns["topics"] = _codes_after(_TOPIC, subjects)
+    columns["language"] = language_codes(columns["language"])
+    return in_schema(pa.table(columns), STORIES)
+
+
+def _codes_after(prefix: str, subjects: pa.ListArray, until: str | None = None) -> pa.ListArray:
+    """Keep each story's subjects that start with a prefix, and of each only what follows it."""
+    has_prefix = pc.starts_with(subjects.values, prefix)
+    codes = pc.utf8_slice_codeunits(subjects.values.filter(has_prefix), len(prefix))
+    if until:
+        codes = pc.list_element(pc.split_pattern(codes, until), 0)
+    kept_before = np.append(0, np.cumsum(np.asarray(has_prefix)))
+    return pa.ListArray.from_arrays(pa.array(kept_before[subjects.offsets.to_numpy()], pa.int32()), codes, TEXTS)
