@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.large_file [--gigabytes 0.5 4] [--kind csv]
 
-Each story has several lines and quotes, and a tenth are about the study's companies. Spark starts within the time.
+Each story has several lines and quotes, and a tenth are about the study's companies.
 """
 
 import argparse
@@ -31,7 +31,7 @@ from newsalpha.engine import tasks
 from newsalpha.inputs.news import large_files
 
 if sys.argv[3] == "whole":
-    large_files.SPAN_BYTES = tasks.WORTH_STARTING_SPARK = sys.maxsize
+    large_files.SPAN_BYTES = tasks.WORTH_LEAVING_THREADS = sys.maxsize
 Study.load(sys.argv[1], sys.argv[2]).run("ingest")
 """
 
@@ -79,8 +79,8 @@ def main():
     options = parser.parse_args()
     for gigabytes in options.gigabytes:
         with tempfile.TemporaryDirectory() as scratch:
-            study = small_study(Path(scratch), news="news")
-            write_news(Path(scratch, "news"), options.kind, gigabytes * 1e9)
+            study = small_study(Path(scratch), news=f"news.{options.kind}")
+            write_news(Path(scratch, f"news.{options.kind}"), options.kind, gigabytes * 1e9)
             ledgers = []
             for way in ("whole", "spans"):
                 out = f"{scratch}/{way}"

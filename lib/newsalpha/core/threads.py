@@ -9,12 +9,12 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_THREADS = min(CORES, 4)  # more would only wait for the interpreter
+THREADS = min(CORES, 4)  # more would only wait for the interpreter
 
 
 def in_threads(function: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
     """Call the function on each job, and return the results in the jobs' order. After an error, no job starts."""
-    pool = ThreadPoolExecutor(_THREADS)
+    pool = ThreadPoolExecutor(THREADS)
     try:
         return list(pool.map(function, jobs))
     finally:

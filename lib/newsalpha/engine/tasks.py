@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from newsalpha.core.threads import Job, Result, in_threads
+from newsalpha.core.threads import CORES, THREADS, Job, Result, in_threads
 from newsalpha.engine.spark_status import is_on_a_cluster, running_spark
 
 if TYPE_CHECKING:  # pyspark is imported only by the runs that use it
@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # pyspark is imported only by the runs that use it
 # In bytes of input.
 WORTH_STARTING_SPARK = 256 << 20
 WORTH_A_SPARK_JOB = 32 << 20
+WORTH_LEAVING_THREADS = 4 << 30  # for work that suits them
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Engine:
 
     start: Callable[[], "SparkSession"]
     is_configured: bool  # the study has Spark options, so it wants Spark
+    suits_threads: bool = False  # libraries do most of the work, and let other threads run meanwhile
 
     def session(self) -> "SparkSession":
         """Return the Spark session, and start one if need be. It may be the caller's, so leave its options alone."""
@@ -30,6 +32,8 @@ class Engine:
         """Tell whether work on this many bytes should go to Spark."""
         if self.is_configured or is_on_a_cluster():
             return True
+        if self.suits_threads:
+            return CORES > THREADS and size > WORTH_LEAVING_THREADS
         return size > (WORTH_A_SPARK_JOB if running_spark() else WORTH_STARTING_SPARK)
 
     def run(self, function: Callable[[Job], Result], jobs: Sequence[Job], size: Callable[[Job], int]) -> list[Result]:

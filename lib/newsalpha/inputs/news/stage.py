@@ -108,14 +108,21 @@ def _ingest(
     for file in to_try.values():  # one of each input, so that a wrong column or zone shows before Spark starts
         next(read_items(file, wanted, exchange_zone), None)
     ingester = Ingester(wanted, exchange_zone, context.outputs, digests)
-    by_span = ingest_by_span(context.engine, ingester, due)
+    engine = replace(context.engine, suits_threads=all(_suits_threads(file) for file, _ in due))
+    by_span = ingest_by_span(engine, ingester, due)
     done = {entry.row.source for result in by_span for entry in result.entries}
-    whole = context.engine.run(ingester.ingest, jobs_of([one for one in due if one.name not in done]), size=job_bytes)
+    whole = engine.run(ingester.ingest, jobs_of([one for one in due if one.name not in done]), size=job_bytes)
     entries = []
     for result in by_span + whole:
         entries += result.entries
         context.add(result.parts)
     return entries
+
+
+def _suits_threads(file: NewsFile) -> bool:
+    """Tell whether a file is read mostly outside Python, as JSON, HTML and workbooks are not. Only speed is at stake."""
+    is_csv_or_parquet = file.stat.path.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".parquet"))
+    return file.source.format == "mrn" or (file.source.format == "table" and is_csv_or_parquet)
 
 
 def _outdated(context: Context, gone: Sequence[Entry], digests: Digests) -> list[str]:
