@@ -14,7 +14,7 @@ from newsalpha.engine.manifest import Manifest, Place
 from newsalpha.engine.output import StudyOutput
 from newsalpha.engine.published import Published
 from newsalpha.engine.stage import Stage
-from newsalpha.settings.changes import differences
+from newsalpha.settings.changes import differences, paths_in
 from newsalpha.storage import delta, filesystem
 from newsalpha.storage.owned import Owned
 
@@ -49,9 +49,11 @@ class Lenders:
 def _best_start(context: Context, offers: list[Published]) -> Published | None:
     """Choose the output of which a stage can keep the most, such as the news that was read or the baselines' fits."""
     stage = context.stage
-    if stage.shared and not stage.is_irreplaceable:  # under other settings, these keep next to nothing
+    if stage.is_irreplaceable:  # rows of quite other files could pass for those of ours, moved and gone
+        offers = [offer for offer in offers if paths_in(offer.manifest.settings) & context.input_files.keys()]
+    elif stage.shared:  # under other settings, these keep next to nothing
         return None
-    if not stage.is_irreplaceable:
+    else:
         offers = [offer for offer in offers if _has_same_inputs(context, offer.manifest)]
     harmless_keys = _keys_without_effect([offer.manifest for offer in offers])
 

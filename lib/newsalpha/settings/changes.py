@@ -25,9 +25,10 @@ def differences(*dumps: Mapping[str, object]) -> dict[str, tuple[object, ...]]:
     return {key: values for key, values in found.items() if any(value != values[0] for value in values)}
 
 
-def has_other_paths(one: Mapping[str, object], other: Mapping[str, object]) -> bool:
-    """Tell whether two dumps name different files."""
-    return any(key.rpartition(".")[2] in _PATH_KEYS for key in differences(one, other))
+def paths_in(dump: Mapping[str, object]) -> set[str]:
+    """Collect the paths that a dump names."""
+    values = (value for key, value in _leaves(dump.items()) if key.rpartition(".")[2] in _PATH_KEYS)
+    return {value for value in values if isinstance(value, str)}
 
 
 def by_dotted_key(dump: Mapping[str, object]) -> dict[str, object]:

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from newsalpha.analysis.comparison.conclusion import WAYS_IN_WORDS, conclusion_of
-from newsalpha.analysis.comparison.contest import Entrant, Standing, standings
+from newsalpha.analysis.comparison.contest import Entrant, Standing, may_be_best, standings
 from newsalpha.analysis.comparison.correlations import DailyCorrelations, daily_correlations
 from newsalpha.analysis.comparison.records import Comparison, Pair, PairedTest, PairedTests, Row
 from newsalpha.analysis.comparison.runs import Run
@@ -46,7 +46,8 @@ def compare_runs(runs: Sequence[Run], names: Sequence[str] | None = None) -> Com
         others = runs[1].out if len(runs) == 2 else "the other runs"
         raise InputError(f"{first.out} and {others} have no session in common, so there is nothing to pair.")
 
-    table = [_row(*each) for each in zip(names or _names_of(runs), runs, entrants, found, strict=True)]
+    by_run = zip(names or _names_of(runs), runs, entrants, found, may_be_best(entrants), strict=True)
+    table = [_row(*each) for each in by_run]
     winners = [row for row in table if row.wins]
     best = max(winners, key=lambda row: row.net_alpha_bps or 0, default=None)
     sessions = reduce(pd.Index.intersection, (run.returns.index for run in runs))
@@ -96,7 +97,7 @@ def _entrant(run: Run, first: Run, correlations: DailyCorrelations) -> Entrant:
     )
 
 
-def _row(name: str, run: Run, entrant: Entrant, standing: Standing) -> Row:
+def _row(name: str, run: Run, entrant: Entrant, standing: Standing, is_unbeaten: bool) -> Row:
     deflation = run.summary.backtest.deflated_sharpe
     caveats = {f"lost all capital on {run.ruined_on}": entrant.is_ruined, "takes shortcuts": entrant.has_shortcuts}
     return Row(
@@ -109,7 +110,7 @@ def _row(name: str, run: Run, entrant: Entrant, standing: Standing) -> Row:
         ic_p=finite(standing.lead_chances["ic"]),
         wins=bool(standing.wins_on),
         wins_on=" and ".join(WAYS_IN_WORDS[way] for way in standing.wins_on),
-        may_be_best=standing.may_be_best,
+        may_be_best=is_unbeaten,
         sharpe=_net_sharpe(run.returns),
         deflated_sharpe=deflation.probability,
         trials=deflation.trials,

@@ -29,7 +29,6 @@ class Standing(NamedTuple):
 
     lead_chances: dict[str, float]  # by measure, the corrected p of its lead over the first run; NaN if untested
     wins_on: list[str]  # the measures in which it is shown to be above both the first run and zero
-    may_be_best: bool  # whether no other run is shown to have a higher net alpha
 
 
 def standings(entrants: Sequence[Entrant], horizon: int) -> list[Standing]:
@@ -54,16 +53,30 @@ def standings(entrants: Sequence[Entrant], horizon: int) -> list[Standing]:
         is_ahead = lead_chances.get(key, np.nan) <= CHANCE and leads[key].mean() > 0
         return bool(is_ahead and own_chances[key] <= CHANCE and owns[key].mean() > 0)
 
-    contenders = {number: entrant for number, entrant in enumerate(entrants) if _can_win(entrant)}
-    unbeaten = _unbeaten({number: entrant.own["net_alpha_bps"] for number, entrant in contenders.items()}, span)
     return [
         Standing(
             lead_chances={measure: lead_chances.get((number, measure), np.nan) for measure in MEASURES},
-            wins_on=[way for way in _WAYS_TO_WIN if number in contenders and wins((number, way))],
-            may_be_best=number in unbeaten,
+            wins_on=[way for way in _WAYS_TO_WIN if _can_win(entrant) and wins((number, way))],
         )
-        for number in range(len(entrants))
+        for number, entrant in enumerate(entrants)
     ]
+
+
+def may_be_best(entrants: Sequence[Entrant]) -> list[bool]:
+    """Tell of each run whether no other is shown to have a higher net alpha.
+
+    Each is held against all others as one family, so the one that truly is best fails only by luck (Hsu, 1984).
+    """
+    span = max(entrant.hold for entrant in entrants)
+    alphas = _side_by_side([entrant.own["net_alpha_bps"] for entrant in entrants])
+    can_win = np.array([_can_win(entrant) for entrant in entrants])
+
+    def is_beaten(number: int) -> bool:
+        leads_of_others = alphas[:, can_win] - alphas[:, [number]]
+        is_clear = step_down(leads_of_others, span) <= CHANCE
+        return bool((is_clear & (np.nansum(leads_of_others, axis=0) > 0)).any())
+
+    return [_can_win(entrant) and not is_beaten(number) for number, entrant in enumerate(entrants)]
 
 
 def _can_win(entrant: Entrant) -> bool:
@@ -76,20 +89,6 @@ def _chances(family: dict[tuple[int, str], pd.Series], span: int, horizon: int) 
         return {}
     overlaps = np.array([horizon if measure == "ic" else 1 for _, measure in family])
     return dict(zip(family, step_down(_side_by_side(list(family.values())), span, overlaps).tolist(), strict=True))
-
-
-def _unbeaten(alphas: dict[int, pd.Series], span: int) -> set[int]:
-    """Hold each run against all others. The one that truly is best is beaten only by luck (Hsu, 1984)."""
-    if not alphas:
-        return set()
-    daily = _side_by_side(list(alphas.values()))
-    unbeaten = set()
-    for column, number in enumerate(alphas):
-        leads_of_others = daily - daily[:, [column]]
-        is_clear = step_down(leads_of_others, span) <= CHANCE
-        if not (is_clear & (np.nansum(leads_of_others, axis=0) > 0)).any():
-            unbeaten.add(number)
-    return unbeaten
 
 
 def _side_by_side(series: list[pd.Series]) -> np.ndarray:

@@ -109,6 +109,8 @@ def _spelling(value: object, place: int) -> str:
         plain = json.loads(json.dumps(value, default=_as_text))
     except TypeError:
         return f"#{place}"
+    if isinstance(plain, str):
+        return plain
     in_a_list = yaml.safe_dump([plain], default_flow_style=True, width=math.inf, allow_unicode=True, sort_keys=False)
     return str(in_a_list).strip()[1:-1]
 

@@ -5,6 +5,8 @@ all series. That keeps their correlation, their heavy tails and their changes of
 with few blocks, where a resampled t does not.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from newsalpha.core.statistics.estimates import LEAST_DAYS
@@ -34,16 +36,21 @@ def step_down(daily: np.ndarray, span: int = 1, overlaps: np.ndarray | None = No
     block_length = _block_length(len(daily), max(span, overlaps.max()))
     blocks = _unit_blocks(daily[:, is_tested], block_length)
     observed = _allowing_for_overlap(blocks, overlaps[is_tested], block_length)
-    signs = np.random.default_rng(0).choice([-1.0, 1.0], size=(DRAWS, len(blocks)))
 
     weakest_first = np.argsort(observed, kind="stable")
     # Each series is held against the luckiest among itself and those that are weaker.
-    luckiest = np.maximum.accumulate(np.abs(signs @ blocks[:, weakest_first]), axis=1)
+    luckiest = np.maximum.accumulate(np.abs(_signs(len(blocks)) @ blocks[:, weakest_first]), axis=1)
     times_reached = np.count_nonzero(luckiest >= observed[weakest_first] - _ROUNDING, axis=0)
     chances = (times_reached + 1) / (DRAWS + 1)
     strongest_first = weakest_first[::-1]
     adjusted[np.flatnonzero(is_tested)[strongest_first]] = np.maximum.accumulate(chances[::-1])
     return adjusted
+
+
+@lru_cache(maxsize=1)
+def _signs(block_count: int) -> np.ndarray:
+    """Draw the same signs every time, so that a comparison can be repeated."""
+    return np.random.default_rng(0).choice([-1.0, 1.0], size=(DRAWS, block_count))
 
 
 def _block_length(day_count: int, span: int) -> int:

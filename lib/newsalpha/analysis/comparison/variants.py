@@ -22,7 +22,7 @@ from newsalpha.engine.progress import Progress
 from newsalpha.engine.runner import Runner
 from newsalpha.engine.stage import Stage
 from newsalpha.errors import InputError
-from newsalpha.settings.changes import by_dotted_key, has_other_paths
+from newsalpha.settings.changes import by_dotted_key, paths_in
 from newsalpha.storage.owned import Owned
 
 PAGE = "variants.html"
@@ -101,10 +101,10 @@ def _backtest_all(study: Runner, variants: Sequence[Variant], progress: Progress
     """Bring each variant up to date, with what it has in common with the study or with one before it."""
     lenders = Lenders()
     lenders.add(study, _before_the_report(study))
-    of_study = study.settings.model_dump(mode="json")
+    paths_of_study = paths_in(study.settings.model_dump(mode="json"))
     for number, (point, variant) in enumerate(variants, start=1):
         started = time.perf_counter()
-        if has_other_paths(of_study, variant.settings.model_dump(mode="json")):
+        if paths_in(variant.settings.model_dump(mode="json")) != paths_of_study:
             mark_as_reading_other_files(variant.out)
         stages = _before_the_report(variant)
         with _blaming(point):

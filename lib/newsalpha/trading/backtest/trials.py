@@ -8,8 +8,7 @@ import msgspec
 from newsalpha.engine.context import Context
 from newsalpha.engine.family import reads_other_files
 from newsalpha.settings import Backtest
-from newsalpha.settings.changes import by_dotted_key, without_paths
-from newsalpha.settings.models import FILE_PARAMETERS
+from newsalpha.settings.changes import paths_in, without_paths
 from newsalpha.settings.trading import COST_KEYS
 from newsalpha.storage import filesystem
 from newsalpha.storage.parts import digest_of
@@ -77,15 +76,8 @@ def _study_before(context: Context) -> _Study:
     }
     signals_name = filesystem.base_name(settings["signals"]["path"]) if "signals" in settings else None
     digest = digest_of(without_paths(settings), signals_name, context.settings.entry)
-    if model_files := _names_of_model_files(settings):
-        digest = digest_of(digest, model_files)
+    if model_files := paths_in({"models": settings.get("models")}):
+        digest = digest_of(digest, sorted(map(filesystem.base_name, model_files)))
     if reads_other_files(context.home):
         digest = digest_of(digest, filesystem.base_name(context.home))
     return _Study(digest, model_count=len(settings.get("models", ())))
-
-
-def _names_of_model_files(settings: dict[str, object]) -> list[str]:
-    """List the last names of the word lists, word vectors and encoders that the models take."""
-    of_models = by_dotted_key({"models": settings.get("models")})
-    values = (value for key, value in of_models.items() if key.rpartition(".")[2] in FILE_PARAMETERS)
-    return [filesystem.base_name(value) for value in values if isinstance(value, str)]
