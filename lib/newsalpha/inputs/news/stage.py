@@ -120,7 +120,7 @@ def _ingest(
 
 
 def _suits_threads(file: NewsFile) -> bool:
-    """Tell whether a file is read mostly outside Python, as JSON, HTML and workbooks are not. Only speed is at stake."""
+    """Tell whether a file is read mostly outside Python, which JSON, HTML and workbooks are not."""
     is_csv_or_parquet = file.stat.path.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".parquet"))
     return file.source.format == "mrn" or (file.source.format == "table" and is_csv_or_parquet)
 
