@@ -11,6 +11,7 @@ from newsalpha.analysis.monitor.realised import Realised, places_in
 from newsalpha.analysis.monitor.recorded import Recorded
 from newsalpha.core.instants import MINUTE, to_micros
 from newsalpha.engine.output import StudyOutput
+from newsalpha.trading.backtest.execution import DUST
 from newsalpha.trading.backtest.market import Market
 from newsalpha.trading.backtest.scores import days_of
 from newsalpha.trading.scoring.held import HEDGE
@@ -25,6 +26,8 @@ CAUSES = {
     "refit": "The backtest uses a model that was fitted later.",
     "revised_prices": "The past returns that the model saw have changed.",
     "no_price": "The order found no price, or the stock had none in the session before.",
+    "own_move": "The rule trades part of the way from a weight that the session's own return has moved.",
+    "unanswered": "A language model answered at only one of the two times.",
     "knock_on": "Another difference moved the centre or the threshold, or took or freed a slot.",
     "given_positions": "Scoring went on from `--positions`, which were not the backtest's.",
     "unexplained": "No cause was found. Volumes, market values or older news may have been revised.",
@@ -105,17 +108,39 @@ class Comparison:
             "refit": is_refitted,
             "revised_prices": score_differs & has_both_scores & _differs(rows, "prices_digest", 0),
             "no_price": lacks_a_price & ~score_differs,
+            "own_move": ~score_differs & self._follows_from_own_move(rows, sessions, companies),
+            "unanswered": ~has_both_scores & score_differs & any(model.name == "llm" for model in settings.models),
             "knock_on": is_disturbed & may_follow,
             "given_positions": ~score_differs & of_days(header.has_given_positions for header in headers),
         }
         causes = np.select(list(conditions.values()), list(conditions), "unexplained")
         return np.where(score_differs | weight_differs | news_differs, causes, "")
 
+    def _follows_from_own_move(self, rows: pd.DataFrame, sessions: np.ndarray, companies: np.ndarray) -> np.ndarray:
+        """Mark the weights that differ by no more than the session's return moved what was held."""
+        rule = self.study.settings.backtest
+        if not rule.trades_gradually:
+            return np.zeros(len(rows), bool)
+        market = self.market
+        positions = self.study.read("positions").to_pandas(date_as_object=False)
+        positions = positions[np.isin(days_of(positions), market.days)]
+        held_into = np.zeros((len(market.days) + 1, len(market.names)))
+        held_sessions, held_companies = places_in(market, positions)
+        held_into[held_sessions + 1, held_companies] = positions.weight
+        returns = self.study.read("returns", ["session", "gross"]).to_pandas(date_as_object=False)
+        earned = returns.set_index("session").gross.reindex(rows.session, fill_value=0.0).to_numpy()
+        growth = (1 + market.returns[sessions, companies]) / (1 + earned)
+        move = np.abs(held_into[sessions, companies] * (growth - 1))
+        # A move may take what is left of a position across the line below which it is closed.
+        is_closed_in_one = ((rows.recorded_weight == 0) | (rows.backtest_weight == 0)).to_numpy()
+        allowance = move * (1 + _TOLERANCE) + (is_closed_in_one & (move > 0)) * DUST / rule.max_positions
+        return ~_differs(rows, "weight", allowance)
+
     def _reach(self) -> int:
         """Count the sessions for which a score bears on later positions, other than through the centre."""
         rule = self.study.settings.backtest
         has_moving_threshold = not self.present.has_news and (rule.centre or rule.share not in (None, 1))
-        return len(self.market.days) if has_moving_threshold else rule.delay + rule.hold
+        return len(self.market.days) if has_moving_threshold or rule.trades_gradually else rule.delay + rule.hold
 
     def _changes_of_news(self, rows: pd.DataFrame) -> np.ndarray:
         """Say for each row how its news has changed, if at all."""

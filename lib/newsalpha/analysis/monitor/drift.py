@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse, special
 
 from newsalpha.analysis.monitor import measures
@@ -37,8 +38,8 @@ class Test:
 
 _BY_HALF = float(np.log(1.5))
 TESTS = {
-    "volume": Test(title="Items a session", least_fall=_BY_HALF, least_rise=_BY_HALF, shown=np.expm1),
-    "coverage": Test(title="Share of the usual companies in the news", least_fall=0.15, least_rise=None),
+    "volume": Test(title="Items a session", least_fall=_BY_HALF, least_rise=float(np.log(2)), shown=np.expm1),
+    "coverage": Test(title="Usual companies in the news, over those expected", least_fall=0.2, least_rise=None),
     "vocabulary": Test(title="Distance from the usual words", least_fall=None, least_rise=0.15),
     "score_level": Test(title="Mean score, in usual sizes", least_fall=0.5, least_rise=0.5),
     "score_spread": Test(title="Mean size of a score", least_fall=_BY_HALF, least_rise=_BY_HALF, shown=np.exp),
@@ -58,16 +59,26 @@ class Limits(NamedTuple):
 
 def limits_of(values: np.ndarray, test: Test) -> Limits:
     """Work out each session's limits, from the windows that ended before its own began."""
-    past = pd.Series(values).shift(WINDOW).rolling(PAST, min_periods=_FEWEST_PAST)
-    usual = past.mean().to_numpy()
-    windows = np.maximum(past.count().to_numpy() / WINDOW, 1)  # that do not overlap
+    padded = np.concatenate([np.full(PAST + WINDOW, np.nan), values])
+    past = sliding_window_view(padded, PAST)[1 : len(values) + 1]
+    counts = (~np.isnan(past)).sum(axis=1)
+    counts = np.where(counts >= _FEWEST_PAST, counts, np.nan)
+    usual = np.nansum(past, axis=1) / counts
+    departures = np.nan_to_num(past - usual[:, None])
+
+    windows = counts / WINDOW  # that do not overlap
     sides = (test.least_fall is not None) + (test.least_rise is not None)
     deviations = -special.stdtrit(windows, CHANCE_AT_ONE_LOOK / sides) * np.sqrt(1 + 1 / windows)
-    reach = deviations * past.std().to_numpy()
+
+    def reach(of_side: np.ndarray, least: float | None) -> np.ndarray:
+        """Each side has its own deviation, since bursts go up and silences go down."""
+        deviation = np.sqrt(2 * (of_side**2).sum(axis=1) / counts)
+        return np.asarray(np.maximum(deviations * deviation, least or np.nan))
+
     return Limits(
         usual=usual,
-        lows=usual - np.maximum(reach, test.least_fall or np.nan),
-        highs=usual + np.maximum(reach, test.least_rise or np.nan),
+        lows=usual - reach(np.minimum(departures, 0), test.least_fall),
+        highs=usual + reach(np.maximum(departures, 0), test.least_rise),
     )
 
 
@@ -124,7 +135,9 @@ def judge(name: str, days: np.ndarray, values: np.ndarray, watch: Watch) -> tupl
     )
     tested = np.flatnonzero(watch.stands(days) & ~np.isnan(values + limits.usual))
     if not len(tested):
-        return Check(name=name, outcome="untested", detail="There are too few sessions to tell what is usual."), series
+        return Check(
+            name=name, outcome="untested", detail="The past is too short, or the news too sparse, to tell."
+        ), series
 
     def reading(session: int) -> str:
         value, usual = test.shown(np.array([values[session], limits.usual[session]]))

@@ -15,6 +15,7 @@ from newsalpha.corpus.text.words import split_terms
 WINDOW = 10  # sessions
 USUAL = 120  # sessions before a window, which show the usual companies, words and size of scores
 _FEWEST_USUAL = 20
+_FEWEST_IN_WINDOW = 30  # scores, or companies' sessions with news; among fewer, chance alone makes outliers
 WORD_BUCKETS = 1024
 
 
@@ -24,10 +25,16 @@ def volume(counts: np.ndarray) -> np.ndarray:
 
 
 def coverage(has_news: np.ndarray) -> np.ndarray:
-    """Find the share of the companies that have news in the window, each weighted by how often it usually has."""
+    """Find how many of the usual companies have news in the window, as a share of what its volume leads one to expect.
+
+    Each company is weighted by how often it usually has news.
+    """
     usual = _before_window(has_news)
-    is_heard = _in_window(has_news) > 0
-    return _ratio((usual * is_heard).sum(axis=1), usual.sum(axis=1))
+    weights = _ratio(usual, usual.sum(axis=1, keepdims=True))
+    in_window = _in_window(has_news)
+    daily_chances = np.minimum(weights * _if_enough(in_window.sum(axis=1, keepdims=True)) / WINDOW, 1)
+    expected = 1 - (1 - daily_chances) ** WINDOW
+    return _ratio((weights * (in_window > 0)).sum(axis=1), (weights * expected).sum(axis=1))
 
 
 def word_vectors(texts: pa.Array | pa.ChunkedArray) -> sparse.csr_array:
@@ -63,13 +70,17 @@ def vocabulary(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
 def score_level(sums: np.ndarray, sizes: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Find the window's mean score in units of the usual size. `sums` and `sizes` add up scores and their sizes."""
     usual_size = _ratio(_before_window(sizes), _before_window(counts))
-    return _ratio(_in_window(sums), _in_window(counts) * usual_size)
+    return _ratio(_in_window(sums), _if_enough(_in_window(counts)) * usual_size)
 
 
 def score_spread(sizes: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Find the logarithm of the mean size of the window's scores."""
-    mean_size = _ratio(_in_window(sizes), _in_window(counts))
+    mean_size = _ratio(_in_window(sizes), _if_enough(_in_window(counts)))
     return np.asarray(np.log(np.maximum(mean_size, np.finfo(np.float32).tiny)))
+
+
+def _if_enough(counts: np.ndarray) -> np.ndarray:
+    return np.where(counts >= _FEWEST_IN_WINDOW, counts, np.nan)
 
 
 def _in_window(values: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ import os
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
+from numpy.typing import ArrayLike
 
 from newsalpha.errors import InputError
 from newsalpha.inputs.market.identifiers import Identifiers
@@ -28,19 +29,30 @@ COLUMNS = Columns(
 _TEXT_MARK = "'"  # put before a cell that a spreadsheet would take for a formula
 
 
+def positions_frame(
+    companies: ArrayLike, weights: ArrayLike, strengths: ArrayLike, signalled_on: ArrayLike
+) -> pd.DataFrame:
+    """Make a row for each position, with the signal behind it."""
+    columns = {
+        "company": pd.Series(np.asarray(companies, object), dtype=str),
+        "weight": np.asarray(weights, float),
+        "strength": np.asarray(strengths, float),
+        "signalled_on": np.asarray(signalled_on, "datetime64[D]"),
+    }
+    return pd.DataFrame(columns)
+
+
 def read_held(path: str, identifiers: Identifiers, last_session: np.datetime64) -> pd.DataFrame:
-    """Read the positions that were taken in the last session, and return the signals behind them as rows of scores."""
+    """Read the positions that were taken in the last session."""
     path = filesystem.resolve(path, os.getcwd())
     if not filesystem.exists(path):
         raise InputError(f"{path}: no such file.")
-    no_rows = pd.DataFrame({"session": np.empty(0, "datetime64[D]"), "company": pd.Series(dtype=str), "score": []})
-    batches = [_signals(cells, identifiers, last_session) for cells in read_batches(Source(path=path), path, COLUMNS)]
-    rows = pd.concat([no_rows, *batches], ignore_index=True)
-    return rows.assign(centre=0.0, confidence=rows.score.abs())
+    batches = [_positions(cells, identifiers, last_session) for cells in read_batches(Source(path=path), path, COLUMNS)]
+    return pd.concat([positions_frame([], [], [], []), *batches], ignore_index=True)
 
 
-def _signals(cells: Cells, identifiers: Identifiers, last_session: np.datetime64) -> pd.DataFrame:
-    """Check a batch of the file's rows, and take the signal of each stock that is held."""
+def _positions(cells: Cells, identifiers: Identifiers, last_session: np.datetime64) -> pd.DataFrame:
+    """Check a batch of the file's rows, and take each stock that is held."""
     cells.refuse_broken()
     weights = cells.numbers("weight")
     cells.refuse(np.isnan(weights), "weight", "is not a number.")
@@ -59,4 +71,4 @@ def _signals(cells: Cells, identifiers: Identifiers, last_session: np.datetime64
     held.refuse(signalled_on > last_session, "signalled_on", f"is after the last session, {last_session}.")
     has_sign_of_weight = strengths * held.numbers("weight") > 0
     held.refuse(~has_sign_of_weight, "strength", "is not a number with the weight's sign.")
-    return pd.DataFrame({"session": signalled_on, "company": identifiers.names(owners).to_pandas(), "score": strengths})
+    return positions_frame(identifiers.names(owners).to_pylist(), held.numbers("weight"), strengths, signalled_on)

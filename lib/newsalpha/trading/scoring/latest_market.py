@@ -15,6 +15,7 @@ class WithLatestMarket(Tables):
 
     def __init__(self, study: Runner) -> None:
         self._study = study
+        self.answers_folder = study.answers_folder
         self._latest: dict[str, pa.Table] = {}
         context = study.context(study.stage("market"))
         has_every_file = all(context.input_files.values())

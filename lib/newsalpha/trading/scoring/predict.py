@@ -16,8 +16,7 @@ from newsalpha.corpus.novelty.scores import History
 from newsalpha.corpus.novelty.stage import story_builder, story_words
 from newsalpha.corpus.text.error_pages import is_error_page
 from newsalpha.engine.tables import Tables
-from newsalpha.inputs.market.identifiers import with_sectors
-from newsalpha.models.corpus import Corpus
+from newsalpha.models.opening import corpus_of
 from newsalpha.models.saving import load_model
 from newsalpha.models.training.facts import TrainingFacts, fold_of
 from newsalpha.models.training.outputs import OUTPUTS, outputs_of
@@ -79,16 +78,19 @@ def _history_before(tables: Tables, words: pa.Table, stories_each: int) -> Histo
 
 
 def predict(tables: Tables, documents: pa.Table, trusted: Sequence[str]) -> pd.DataFrame:
-    """Score each document with the selected model of its session's fold, into rows like the predictions table's."""
+    """Score each document with the selected model of its session's fold, into rows like the predictions table's.
+
+    The score is NaN where a language model failed to answer.
+    """
     training = tables.source("predictions")
     folds = training.facts(TrainingFacts).folds
-    rows = with_sectors(documents, tables.read("companies"))
-    sessions = rows["session"].to_numpy().tolist()
+    corpus = corpus_of(documents, tables)
+    sessions = documents["session"].to_numpy().tolist()
     fold_numbers = np.array([fold_of(folds, session) for session in sessions], int)
-    outputs = np.empty((len(rows), len(OUTPUTS)))
+    outputs = np.empty((len(documents), len(OUTPUTS)))
     for number in np.unique(fold_numbers):
         is_in_fold = fold_numbers == number
         model = load_model(training.file(folds[number].selected_fit.file), trusted)
-        outputs[is_in_fold] = outputs_of(model, Corpus.of(rows.filter(is_in_fold)))
-    keys = rows.select(["session", "company"]).to_pandas(date_as_object=False)
+        outputs[is_in_fold] = outputs_of(model, corpus.take(np.flatnonzero(is_in_fold)))
+    keys = documents.select(["session", "company"]).to_pandas(date_as_object=False)
     return keys.assign(fold=fold_numbers, part="test", **dict(zip(OUTPUTS, outputs.T, strict=True)))

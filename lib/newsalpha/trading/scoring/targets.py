@@ -23,7 +23,7 @@ from newsalpha.trading.scoring.latest_market import WithLatestMarket
 from newsalpha.trading.scoring.model_feed import ModelFeed
 from newsalpha.trading.scoring.moment import moment_of
 from newsalpha.trading.scoring.news import News
-from newsalpha.trading.scoring.positions import Positions, after_held, positions_on
+from newsalpha.trading.scoring.positions import Positions, positions_on
 from newsalpha.trading.scoring.scarcity import Scarcity
 from newsalpha.trading.scoring.signal_feed import SignalFeed
 from newsalpha.trading.scoring.stale_prices import stale_prices
@@ -138,13 +138,12 @@ class _Scoring:
 
     def positions(self) -> Positions:
         """Replay the rule, or go on from the positions that were given."""
-        scores = self._scored.scores
+        number = self._moment.number
+        held = None
         if self._request.held:
-            number = self._moment.number
             identifiers = Identifiers(self._tables.read("companies"))
             held = read_held(self._request.held, identifiers, last_session=self._sessions.days[number - 1])
-            scores = after_held(scores, held, self._sessions.days[number - self._settings.backtest.delay])
-        return positions_on(self.day, scores, self._tables, self._settings)
+        return positions_on(number, self._scored.scores, held, self._tables, self._settings)
 
     def ranked(self, positions: Positions) -> pd.DataFrame:
         """List the session's scores, the largest first, and then the positions that are only carried."""
@@ -172,12 +171,16 @@ class _Scoring:
         return today.reindex(columns=["company", "centre", *_SCORE_COLUMNS])  # signals have no probabilities
 
     def with_evidence(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Add to each company's row what its score rests on."""
+        """Add what each company's score rests on. One whose news got no answer has a row too."""
         items = self._scored.items
         items_by_company = items[days_of(items) == self.day].groupby("company")["item"].agg(list).to_dict()
         digests = self._scored.digests.drop(columns="session").set_index("company").astype("Int64")
-        table = table.assign(items=[items_by_company.get(company) for company in table.company])
-        return table.join(digests, on="company")
+        rows = table.set_index("company").join(digests, how="outer").rename_axis("company").reset_index()
+        return rows.assign(
+            items=[items_by_company.get(company) for company in rows.company],
+            is_signal=rows.is_signal.eq(True),
+            weight=rows.weight.fillna(0),
+        )
 
     def notes(self, positions: Positions) -> Iterator[str]:
         """Say where the targets may differ from those of a full run."""
