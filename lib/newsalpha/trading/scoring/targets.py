@@ -44,12 +44,6 @@ class Request:
     force: bool
 
 
-def targets(
-    study: Runner, paths: Sequence[str], session: date | None, held: str | None, trusted: Sequence[str]
-) -> pd.DataFrame:
-    return score(study, Request(paths=paths, session=session, held=held, trusted=trusted, folder=None, force=False))
-
-
 def score(study: Runner, request: Request) -> pd.DataFrame:
     """Score a session, and add it to the record in the request's folder. `attrs` have the `session` and `notes`."""
     if cause := study.settings.cannot_score():
