@@ -6,6 +6,7 @@ import numpy as np
 
 from newsalpha.core.kernels import kernel
 from newsalpha.trading.backtest.betas import ASSUMED_BETA
+from newsalpha.trading.backtest.selection import Selection, Signals
 
 _LEAST_CAPITAL = 1e-12  # what is left after a total loss, so that it can be divided by
 # Trades are shares of the capital that a session leaves, and their cost is taken from its return. That is near enough,
@@ -29,12 +30,37 @@ class Accounts(NamedTuple):
     trade_count: int  # a trade is an unbroken run of sessions on one side of one company
 
 
+class Stocks(NamedTuple):
+    """By position: its company, that company's return in the next session, and its beta as known before that."""
+
+    companies: np.ndarray
+    returns: np.ndarray
+    betas: np.ndarray
+
+
+@kernel
+def stocks_of(selection: Selection, signals: Signals, returns: np.ndarray, betas: np.ndarray) -> Stocks:
+    """Look the positions up. A signal carries its first session's values, which are quicker to read than the market."""
+    bounds, signal_rows = selection
+    stocks = Stocks(np.empty(len(signal_rows), np.int64), np.zeros(len(signal_rows)), np.empty(len(signal_rows)))
+    for t in range(len(bounds) - 1):
+        first_new = signals.bounds[t]
+        for position in range(bounds[t], bounds[t + 1]):
+            row = signal_rows[position]
+            company = signals.companies[row]
+            stocks.companies[position] = company
+            is_new = row >= first_new
+            stocks.betas[position] = signals.betas[row] if is_new else betas[t + 1, company]
+            if t + 1 < len(returns):
+                stocks.returns[position] = signals.returns[row] if is_new else returns[t + 1, company]
+    return stocks
+
+
 @kernel
 def keep_accounts(
     bounds: np.ndarray,
-    companies: np.ndarray,
+    stocks: Stocks,
     weights: np.ndarray,
-    returns: np.ndarray,
     betas: np.ndarray,
     index_returns: np.ndarray,
     risk_free: np.ndarray,
@@ -44,7 +70,8 @@ def keep_accounts(
 
     `bounds[t]` is the first position of session t. The market's arrays are as in `Market`.
     """
-    session_count, company_count = returns.shape
+    companies, returns, next_betas = stocks
+    session_count, company_count = len(index_returns), betas.shape[1]
     gross, traded, hedge_traded, shorts, beta, hedge = np.zeros((6, session_count + 1))
     traded_to_hold = np.zeros(len(weights))
     traded_to_close = np.zeros(len(weights))
@@ -53,33 +80,35 @@ def keep_accounts(
     for t in range(session_count):
         old_positions = range(bounds[max(t - 1, 0)], bounds[t])
         old = slice(old_positions.start, old_positions.stop)
-        gross[t] = session_return(companies[old], weights[old], hedge[t], returns[t], index_returns[t], risk_free[t])
+        gross[t] = session_return(weights[old], returns[old], hedge[t], index_returns[t], risk_free[t])
         capital = max(1 + gross[t], _LEAST_CAPITAL)
         scale = capital if capital < _LITTLE_CAPITAL else 1.0
         for row in old_positions:
-            drifted[companies[row]] = weights[row] * (1 + returns[t, companies[row]]) / capital
+            drifted[companies[row]] = weights[row] * (1 + returns[row]) / capital
 
+        session_traded = session_shorts = session_beta = 0.0
         for row in range(bounds[t], bounds[t + 1]):
             company = companies[row]
             weight = weights[row]
             is_new_or_reversed = weight * drifted[company] <= 0
-            if is_new_or_reversed:
-                trade_count += 1
+            trade_count += is_new_or_reversed
             traded_to_hold[row] = abs(weight - drifted[company]) * scale
-            traded[t] += traded_to_hold[row]
+            session_traded += traded_to_hold[row]
             drifted[company] = 0
-            shorts[t + 1] += max(-weight, 0)
-            beta[t + 1] += weight * _or_assumed(betas[t + 1, company])
+            session_shorts += max(-weight, 0.0)
+            session_beta += weight * _or_assumed(next_betas[row])
             if is_hedged:  # the hedge is ordered before this session's price is known
                 hedge[t + 1] += hedge_for(weight, betas[t, company])
 
         # What still has a drifted weight has no new position, and is closed.
         for row in old_positions:
             traded_to_close[row] = abs(drifted[companies[row]]) * scale
-            traded[t] += traded_to_close[row]
+            session_traded += traded_to_close[row]
             drifted[companies[row]] = 0
 
-        beta[t + 1] += hedge[t + 1]
+        traded[t] = session_traded
+        shorts[t + 1] = session_shorts
+        beta[t + 1] = session_beta + hedge[t + 1]
         drifted_hedge = hedge[t] * (1 + index_returns[t]) / capital
         hedge_traded[t] = abs(hedge[t + 1] - drifted_hedge) * scale
     return Accounts(
@@ -97,12 +126,12 @@ def keep_accounts(
 
 @kernel
 def session_return(
-    companies: np.ndarray, weights: np.ndarray, hedge: float, returns: np.ndarray, index_return: float, risk_free: float
+    weights: np.ndarray, returns: np.ndarray, hedge: float, index_return: float, risk_free: float
 ) -> float:
-    """Find what these positions, the hedge and the cash beside them earn. `returns` are the session's, by company."""
+    """Find what these positions, the hedge and the cash beside them earn."""
     earned = risk_free + hedge * (index_return - risk_free)
-    for row in range(len(companies)):
-        earned += weights[row] * (returns[companies[row]] - risk_free)
+    for row in range(len(weights)):
+        earned += weights[row] * (returns[row] - risk_free)
     return earned
 
 

@@ -1,15 +1,15 @@
 """The daily backtest: scores and a rule in, positions and their accounts out."""
 
-from copy import copy
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from newsalpha.settings import Backtest
-from newsalpha.trading.backtest.accounts import keep_accounts
+from newsalpha.trading.backtest.accounts import keep_accounts, stocks_of
 from newsalpha.trading.backtest.book import Book
 from newsalpha.trading.backtest.execution import Targets, execute, limits_of, step
 from newsalpha.trading.backtest.market import Market
@@ -39,8 +39,8 @@ class Trader:
         self.chosen_rates: np.ndarray | None = None  # by session, for a rule whose `rebalance` is auto
         # Each score's row and column in the market. One from before the market's first session is put after its
         # last, since neither has a price.
-        days = days_of(scores.rows)
-        self.sessions = np.where(np.isin(days, market.days), np.searchsorted(market.days, days), len(market.days))
+        rows = pd.Index(market.days.astype(np.int64)).get_indexer(pd.Index(days_of(scores.rows).astype(np.int64)))
+        self.sessions = np.where(rows < 0, len(market.days), rows)
         self.companies = np.array(pc.index_in(pa.array(scores.rows.company, pa.string()), market.names), np.int64)
         # Both are kept under the settings that they depend on.
         self._signals: dict[tuple[object, ...], Signals] = {}
@@ -54,8 +54,8 @@ class Trader:
 
     def with_market(self, market: Market) -> "Trader":
         """Make a trader in a market with the same sessions, companies and days with a price."""
-        trader = copy(self)
-        trader.market = market
+        trader = Trader(self.scores, market, self.conditions)
+        trader.chosen_rates = self.chosen_rates
         return trader
 
     def trade(self, rule: Backtest, costs: Costs | None = None) -> Book:
@@ -112,12 +112,11 @@ class Trader:
             held = np.flatnonzero(weights)
             selection = Selection(np.searchsorted(held, selection.bounds), selection.signal_rows[held])
             weights = weights[held]
-        companies = signals.companies[selection.signal_rows]
+        stocks = stocks_of(selection, signals, market.returns, market.betas)
         accounts = keep_accounts(
             bounds=selection.bounds,
-            companies=companies,
+            stocks=stocks,
             weights=weights,
-            returns=market.returns,
             betas=market.betas,
             index_returns=market.index_returns,
             risk_free=market.risk_free,
@@ -128,7 +127,7 @@ class Trader:
             rule=rule,
             signals=signals,
             selection=selection,
-            companies=companies,
+            companies=stocks.companies,
             weights=weights,
             accounts=accounts,
             session_count=self._session_count(rule, selection),
@@ -139,7 +138,8 @@ class Trader:
         market = self.market
         sessions = self.sessions + rule.delay
         in_market = np.flatnonzero(sessions < len(market.days))
-        rows = in_market[market.has_price[sessions[in_market], self.companies[in_market]]]
+        cells = sessions * len(market.names) + self.companies
+        rows = in_market[market.has_price.take(cells[in_market])]
         companies = self.companies[rows]
         numbers = market.numbers[sessions[rows]]
         return Entries(
@@ -151,7 +151,11 @@ class Trader:
     def prepare(self, rule: Backtest) -> None:
         """Do the work that this rule may share with others, so that threads which trade them do not each do it."""
         self._signals_of(rule)
-        self._thresholds_of(rule)
+
+    @staticmethod
+    def key_of_signals(rule: Backtest) -> tuple[object, ...]:
+        """Gather the settings that `prepare` depends on."""
+        return (rule.delay, rule.is_by_confidence, rule.side, rule.min_price, rule.min_traded_value)
 
     def _thresholds_of(self, rule: Backtest) -> np.ndarray:
         key = (rule.share, rule.min_confidence)
@@ -160,34 +164,39 @@ class Trader:
         return self._thresholds[key]
 
     def _signals_of(self, rule: Backtest) -> Signals:
-        key = (rule.delay, rule.is_by_confidence, rule.side, rule.min_price, rule.min_traded_value)
+        key = self.key_of_signals(rule)
         if key not in self._signals:
             self._signals[key] = self._sorted_signals(rule)
         return self._signals[key]
 
     def _sorted_signals(self, rule: Backtest) -> Signals:
+        market = self.market
         entries = self.entries(rule)
-        every_strength = self.scores.strengths(rule.is_by_confidence)
-        has_side = every_strength[entries.rows] != 0
+        strengths = self.scores.strengths(rule.is_by_confidence)[entries.rows]
+        has_side = strengths != 0
         rows = entries.rows[has_side]
+        strengths = strengths[has_side]
         sessions = self.sessions[rows] + rule.delay
-        strengths = every_strength[rows]
 
         # A signal that the rule may not follow stays, with no strength, since it still ends the company's position.
         may_sell_short = entries.can_borrow[has_side] & (rule.side != "long")
         may_open = entries.is_tradeable[has_side] & ((strengths > 0) | may_sell_short)
-        opening_strengths = np.where(may_open, strengths, 0.0)
+        opening_strengths = strengths * may_open
 
         order = strongest_first(sessions, self.companies[rows], opening_strengths)
-        companies = self.companies[rows[order]]
+        rows = rows[order]
+        companies = self.companies[rows]
+        next_cells = (sessions + 1) * len(market.names) + companies
         return Signals(
-            bounds=np.searchsorted(sessions, np.arange(len(self.market.days) + 1)),
-            sessions=sessions[order],
+            bounds=np.searchsorted(sessions, np.arange(len(market.days) + 1)),
+            sessions=sessions,
             companies=companies,
             strengths=opening_strengths[order],
             sizes=np.abs(strengths[order]),
-            folds=self.scores.rows.fold.to_numpy(np.int64)[rows[order]],
-            next_rows=next_rows_of(companies, len(self.market.names)),
+            folds=self.scores.rows.fold.to_numpy(np.int64)[rows],
+            next_rows=next_rows_of(companies, len(market.names)),
+            returns=market.returns.take(next_cells, mode="clip"),  # that after the last session is never read
+            betas=market.betas.take(next_cells),
         )
 
     def _session_count(self, rule: Backtest, selection: Selection) -> int:

@@ -92,7 +92,6 @@ def _execute(
     targets: Targets, signal_companies: np.ndarray, market: _Moves, rates: np.ndarray, limits: Limits, is_hedged: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     target_bounds, target_rows = targets.selection
-    index_returns, risk_free = market.index_returns, market.risk_free
     session_count, company_count = market.returns.shape
     bounds = np.zeros(session_count + 1, np.int64)
     rows = np.empty(len(target_rows) + company_count, np.int64)
@@ -105,14 +104,13 @@ def _execute(
     for t in range(session_count):
         first = bounds[max(t - 1, 0)]
         concerned = count - first
-        old = slice(first, count)
-        returns = market.returns[t]
-        earned = session_return(companies[:concerned], weights[old], hedge, returns, index_returns[t], risk_free[t])
+        returns = market.returns[t][companies[:concerned]]
+        earned = session_return(weights[first:count], returns, hedge, market.index_returns[t], market.risk_free[t])
         if earned <= RUINOUS_RETURN:
             bounds[t + 1 :] = count
             break
         for place, company in enumerate(companies[:concerned]):
-            held[company] = weights[first + place] * (1 + returns[company]) / (1 + earned)
+            held[company] = weights[first + place] * (1 + returns[place]) / (1 + earned)
         for target in range(target_bounds[t], target_bounds[t + 1]):
             company = signal_companies[target_rows[target]]
             wanted[company] = targets.weights[target]

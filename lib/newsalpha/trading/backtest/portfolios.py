@@ -38,7 +38,8 @@ def undoubted(without: Undoubted, costs: Costs) -> Iterator[pa.Table]:
 def delayed(trader: Trader, rule: Backtest, costs: Costs) -> Iterator[pa.Table]:
     """Trade the same rule some sessions late."""
     for delay in sorted({*DELAYS, rule.delay}):
-        book = trader.trade(rule.model_copy(update={"delay": delay}), costs)
+        own_trader = trader.with_scores(trader.scores)  # so that each delay's signals are freed after it
+        book = own_trader.trade(rule.model_copy(update={"delay": delay}), costs)
         yield _of_book(f"delay_{delay}", book, costs)
 
 

@@ -24,6 +24,8 @@ class Signals(NamedTuple):
     sizes: np.ndarray  # what is compared with the threshold
     folds: np.ndarray
     next_rows: np.ndarray  # the company's next signal, or NO_ROW
+    returns: np.ndarray  # the company's, in the session after the entry
+    betas: np.ndarray  # as known after the entry
 
 
 class Selection(NamedTuple):
@@ -41,12 +43,13 @@ def select_positions(
 
     `thresholds` are by fold. `has_price` and `is_listed` have a row for each session and a column for each company.
     """
-    signal_bounds, sessions, companies, strengths, sizes, folds, next_rows = signals
+    signal_bounds, sessions, companies, strengths, sizes, folds, next_rows, _, _ = signals
     session_count, company_count = has_price.shape
     slots = min(slots, company_count)
     bounds = np.zeros(session_count + 1, np.int64)
     held = np.empty(session_count * slots, np.int64)  # pages that are never touched take no memory
     held_count = 0
+    can_last = hold > 1  # otherwise two of the signals' arrays need not be read
     halted_for = np.zeros(company_count, np.int64)
     next_signal = np.zeros(company_count, np.int64)  # of each company that is held
     lasting = np.empty(slots, np.int64)  # the held signals that compete for a slot again, strongest first
@@ -62,7 +65,7 @@ def select_positions(
                     held_count += 1
                 continue
             halted_for[company] = 0
-            if t >= sessions[row] + hold:
+            if not can_last or t >= sessions[row] + hold:
                 continue
             newer = next_signal[company]
             if newer != NO_ROW and sessions[newer] == t:
@@ -83,15 +86,18 @@ def select_positions(
         # Merge the session's new signals with the lasting ones, until the slots are full.
         new = signal_bounds[t]
         lasting_taken = 0
-        while held_count - bounds[t] < slots:
+        end_of_new = signal_bounds[t + 1]
+        end_of_slots = bounds[t] + slots
+        while held_count < end_of_slots:
             has_lasting = lasting_taken < lasting_count
-            takes_new = new < signal_bounds[t + 1] and strengths[new] != 0 and sizes[new] >= thresholds[folds[new]]
+            takes_new = new < end_of_new and strengths[new] != 0 and sizes[new] >= thresholds[folds[new]]
             if takes_new and has_lasting:
                 rival = lasting[lasting_taken]
                 takes_new = _outranks(strengths[new], companies[new], strengths[rival], companies[rival])
             if takes_new:
                 held[held_count] = new
-                next_signal[companies[new]] = next_rows[new]
+                if can_last:
+                    next_signal[companies[new]] = next_rows[new]
                 halted_for[companies[new]] = 0
                 new += 1
             elif has_lasting:
@@ -122,8 +128,17 @@ def strongest_first(sessions: np.ndarray, companies: np.ndarray, strengths: np.n
     start = 0
     for end in range(1, len(sessions) + 1):
         if end == len(sessions) or sessions[end] != sessions[start]:
-            by_company = start + np.argsort(companies[start:end], kind="mergesort")
-            order[start:end] = by_company[np.argsort(-np.abs(strengths[by_company]), kind="mergesort")]
+            ranked = start  # a row without strength opens nothing, so those go last in any order
+            for row in range(start, end):
+                if strengths[row]:
+                    order[ranked] = row
+                    ranked += 1
+                else:
+                    order[end - 1 - (row - ranked)] = row
+            rows = order[start:ranked]
+            if (np.diff(companies[rows]) < 0).any():
+                rows = rows[np.argsort(companies[rows], kind="mergesort")]
+            order[start:ranked] = rows[np.argsort(-np.abs(strengths[rows]), kind="mergesort")]
             start = end
     return order
 

@@ -58,9 +58,8 @@ def sweep(trader: Trader, rules: Sequence[Backtest], costs: Costs, levels_bps: S
     schema = SCHEMAS["sweep"]
     if not len(trader.market.days):
         return schema.empty_table()
-    for rule in rules:
-        trader.prepare(rule)
     with ThreadPoolExecutor(CORES) as pool:  # the kernels release the interpreter's lock
+        list(pool.map(trader.prepare, {trader.key_of_signals(rule): rule for rule in rules}.values()))
         figures_by_rule = list(pool.map(partial(_figures, trader, costs, levels_bps), rules))
 
     rule_of_row = [rule for rule in rules for _ in levels_bps]

@@ -14,6 +14,9 @@ _LEAST_INVESTED = 1e-12  # what a session that holds nothing is divided by
 def weights_of(selection: Selection, signals: Signals, market: Market, rule: Backtest) -> np.ndarray:
     """Weigh the selected positions as the rule says. In a neutral book some weights may be zero."""
     strengths = signals.strengths[selection.signal_rows]
+    is_a_slot_each = rule.weights == "equal" and not rule.fully_invested
+    if is_a_slot_each and not rule.neutral:
+        return np.copysign(1 / rule.max_positions, strengths, out=strengths)
     if rule.weights == "value":
         sizes = market.market_values(sessions_of(selection.bounds), signals.companies[selection.signal_rows])
     elif rule.weights == "confidence":
