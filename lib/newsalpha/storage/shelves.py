@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-MEMORY_BYTES = 128 << 20  # what comes after so much goes to a temporary file
+MEMORY_BYTES = 192 << 20  # what comes after so much goes to a temporary file
 _SHELF_ROWS = 1 << 18  # small tables wait until there are so many
 
 

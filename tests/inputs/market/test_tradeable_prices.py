@@ -85,7 +85,7 @@ FILES = {
 def test_dividends_and_splits_from_files(tmp_path, files, closes):
     study = market(tmp_path, "close", closes, files, actions="actions")
     assert returns(study) == pytest.approx(WITH_ACTIONS)
-    assert study.table("prices").traded_close.tolist() == closes
+    assert study.table("prices").traded_close.tolist() == RAW
     assert facts(study, "market")["dividends"]["prices"] is True
 
 

@@ -166,7 +166,7 @@ def read_columns(file: PriceFile, header: Header, series: Sequence[Series | None
 
 def long_tables(sheets: Sequence[Sheet]) -> Iterator[list[Cells]]:
     """Melt the sheets some symbols at a time, since a long table is several times as large."""
-    symbols = list(dict.fromkeys(symbol for sheet in sheets for symbol in sheet.places))
+    symbols = sorted({symbol for sheet in sheets for symbol in sheet.places})
     group_count = max(1, sum(len(sheet.places) * len(sheet.days) for sheet in sheets) // STRETCH_ROWS)
     group_size = max(1, math.ceil(len(symbols) / group_count))
     for first in range(0, len(symbols), group_size):

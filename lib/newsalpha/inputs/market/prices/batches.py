@@ -5,7 +5,8 @@ needs them all, whether the vendor copies opens, so the batches are finished in 
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -22,7 +23,7 @@ from newsalpha.inputs.market.prices.actions import Actions, actions_beside, read
 from newsalpha.inputs.market.prices.copied_opens import count_opens, is_copied_open
 from newsalpha.inputs.market.prices.faults import stock_faults
 from newsalpha.inputs.market.prices.mending import PAST_ZERO_HINT
-from newsalpha.inputs.market.prices.origins import Origins, frame_of
+from newsalpha.inputs.market.prices.origins import Origins, compact, frame_of
 from newsalpha.inputs.market.prices.own_hours import advice_on
 from newsalpha.inputs.market.prices.ranges import with_possible_ranges
 from newsalpha.inputs.market.prices.rows import QUOTED, nothing_left, stored_columns
@@ -141,12 +142,14 @@ def _shelve(
     """Put the quotes away by company. Return the actions beside them, and the first day on which any was traded."""
     actions = []
     first_traded = FOR_EVER
-    for quotes in files:
+    for quotes in _read_ahead(iter(files)):
         rows = origins.rows_of(quotes)
         owners, listings = identifiers.company_on(quotes.encoded_symbols, quotes.days)
         # Rows without a company may be most of the input, so they are spread by their symbols.
         shelf = np.where(owners >= 0, owners, len(identifiers.companies) + rows["spelling"].to_numpy())
-        rows = rows.append_column("owner", pa.array(owners)).append_column("listing", pa.array(listings, pa.int32()))
+        rows = rows.append_column("owner", pa.array(owners, pa.int32())).append_column(
+            "listing", pa.array(listings, pa.int32())
+        )
         shelves.put(rows.append_column("shelf", pa.array(shelf, pa.int32())))
         actions += actions_beside(quotes)
         is_traded = (owners >= 0) & (quotes.close > 0) & (quotes.volume > 0)
@@ -154,12 +157,21 @@ def _shelve(
     return actions, first_traded
 
 
+def _read_ahead(files: Iterator[Quotes]) -> Iterator[Quotes]:
+    """Read the next quotes in another thread while the last are put away."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, files, None)
+        while (quotes := coming.result()) is not None:
+            coming = pool.submit(next, files, None)
+            yield quotes
+
+
 def _mend(owners: range, mender: Mender, actions: Actions | None, quotes: Shelves, series: Shelves) -> _Mended:
     own_actions = actions.rows[actions.rows.owner.between(owners.start, owners.stop - 1)] if actions else None
     prices, outcome = mender.mend(quotes.take(owners), own_actions)
     if prices.empty:
         return _Mended(owners, kept=0, opens=np.empty(0), outcome=outcome)
-    series.put(pa.table({name: prices[name].to_numpy() for name in _MENDED if name in prices}))
+    series.put(compact({name: prices[name].to_numpy() for name in _MENDED if name in prices}))
     return _Mended(owners, kept=len(prices), opens=count_opens(prices, len(mender.sessions)), outcome=outcome)
 
 

@@ -24,7 +24,9 @@ def repeats_close(prices: pd.DataFrame) -> np.ndarray:
 def count_opens(prices: pd.DataFrame, session_count: int) -> np.ndarray:
     """Make two rows of counts by session: the opens that equal the last close, and all that follow one."""
     numbers = prices.number.to_numpy()
-    return np.array([np.bincount(numbers[marks], minlength=session_count) for marks in _repeats_and_opens(prices)])
+    return np.array(
+        [np.bincount(numbers[marks], minlength=session_count) for marks in _repeats_and_opens(prices)], np.int32
+    )
 
 
 def _repeats_and_opens(prices: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

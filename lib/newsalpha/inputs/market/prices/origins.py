@@ -1,6 +1,6 @@
 """Quotes as rows of plain numbers, and what must be remembered beside them once their files' cells are let go."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, NoReturn
@@ -15,6 +15,8 @@ from newsalpha.inputs.market.identifiers import strings
 from newsalpha.inputs.market.quotes import Quotes
 from newsalpha.inputs.reading.cells import Cells
 from newsalpha.settings import PriceSource
+
+_USUAL = ("close", "open", "volume", "traded_close")  # which every frame has
 
 
 class Origin(NamedTuple):
@@ -42,7 +44,7 @@ class Origins:
         spellings = [self._spellings.setdefault(one, len(self._spellings)) for one in strings(symbols.dictionary)]
         columns = {
             "origin": np.full(len(quotes), len(self.tables) - 1, np.int32),
-            "line": quotes.cells.lines.astype(np.int64, copy=False),
+            "line": quotes.cells.lines,
             "spelling": np.array(spellings, np.int32)[symbols.indices.to_numpy()],
             "day": quotes.days.astype(np.int32),
             "close": quotes.close,
@@ -55,7 +57,7 @@ class Origins:
         }
         if quotes.high is not None and quotes.low is not None:
             columns |= {"high": _prices_only(quotes.high), "low": _prices_only(quotes.low)}
-        return pa.table({name: values for name, values in columns.items() if values is not None})
+        return compact({name: values for name, values in columns.items() if values is not None})
 
     @cached_property
     def symbols(self) -> pa.Array:
@@ -77,11 +79,24 @@ class Origins:
         raise InputError(f"{self.tables[origin].cells.place(line)}: {cause}")
 
 
+def compact(columns: Mapping[str, np.ndarray]) -> pa.Table:
+    """Make a table to put away, with narrow whole numbers and without the columns that hold only NaN."""
+    kept = {}
+    for name, values in columns.items():
+        if values.dtype.kind == "i":
+            kept[name] = values.astype(np.int32, copy=False)
+        elif not (np.isnan(values[0]) and np.isnan(values).all()):
+            kept[name] = values
+    return pa.table(kept)
+
+
 def frame_of(rows: pa.Table, names: Iterable[str]) -> pd.DataFrame:
-    """View those of these columns that the rows have. A null becomes NaN, or False."""
-    columns = {name: rows[name] for name in names if name in rows.column_names}
-    filled = {name: one.fill_null(False) if one.type == pa.bool_() else one for name, one in columns.items()}
-    return pd.DataFrame({name: one.to_numpy() for name, one in filled.items()}, copy=False)
+    """Undo `compact`, for those of these columns that the rows have and the usual quotes. A null is NaN, or False."""
+    columns = {name: np.full(len(rows), np.nan) for name in _USUAL if name not in rows.column_names}
+    for name in set(names) & set(rows.column_names):
+        column = rows[name].fill_null(False) if rows[name].type == pa.bool_() else rows[name]
+        columns[name] = column.to_numpy().astype(np.int64) if column.type == pa.int32() else column.to_numpy()
+    return pd.DataFrame(columns, copy=False)
 
 
 def _prices_only(values: np.ndarray) -> np.ndarray:

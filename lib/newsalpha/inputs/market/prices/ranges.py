@@ -16,8 +16,8 @@ def beside_close(prices: pd.DataFrame) -> list[str]:
 
 def with_possible_ranges(prices: pd.DataFrame) -> pd.DataFrame:
     """Remove a day's high and low together, unless they enclose its open and close and neither is gross."""
-    if "high" not in prices:
-        return prices
+    if not ("high" in prices and "low" in prices):
+        return prices.drop(columns=["high", "low"], errors="ignore")
     closes = prices.close.to_numpy()
     opens = prices.open.to_numpy()
     highest = np.fmax(opens, closes)

@@ -61,6 +61,7 @@ class Mender:
 
         if len(rows.frame):
             self._keep_traded(rows, has_volumes=bool(self.sessions.on_or_after(self.first_traded) < read_until))
+        if len(rows.frame):
             outcome.too_early = keep_timely_prices(rows, self.identifiers, self.sessions, self.settings)
         if len(rows.frame):
             outcome.action_counts = self._make_series(rows, actions, end)
