@@ -27,7 +27,8 @@ def word_sets(texts: pa.ChunkedArray) -> pa.ListArray:
 
     # With the text's number in the high bits, one sort orders and dedups the words of all texts.
     text_of_word = np.repeat(np.arange(len(texts)), np.diff(words.offsets))
-    keys = np.unique((text_of_word << _HASH_BITS) | hashes[words.ids])
+    keys = np.sort((text_of_word << _HASH_BITS) | hashes[words.ids])
+    keys = keys[np.diff(keys, prepend=-1) > 0]  # np.unique would hash them, which takes many times as long
     distinct_hashes = keys & ((1 << _HASH_BITS) - 1)
     return gather_lists(pa.array(distinct_hashes.astype(np.int32)), keys >> _HASH_BITS, len(texts))
 
