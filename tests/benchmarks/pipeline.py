@@ -1,17 +1,14 @@
-"""Archive to labelled documents, beside the obvious versions in PySpark and in DuckDB.
+"""Archive to labelled documents, beside the obvious versions in Polars, DuckDB and PySpark.
 
-    python -m tests.benchmarks.pipeline [--items 7000000] [--folder DIR]
+    python -m tests.benchmarks.pipeline [--items 7000000] [--folder DIR] [--peers Polars DuckDB PySpark]
 
 Each engine is a new process, timed from its start, and all must give the same documents, texts and labels. The peers
 are handed the market tables and the patterns, cover only what the synthetic archive holds, compute one measure of six,
-and write no mentions, so the comparison leans their way.
+ignore figures when they drop repeats, and write no mentions, so the comparison leans their way.
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pandas as pd
@@ -22,6 +19,7 @@ from newsalpha.corpus.text.boilerplate import _BODY, _HEADLINE, _IMBALANCE
 from newsalpha.corpus.text.wordlists import word_list
 from newsalpha.tools.synth.write import write_synthetic
 from tests.benchmarks import ingest
+from tests.benchmarks.prices import cost_of
 
 COLUMNS = ["company", "session", "text", "value", "forward_return", "label"]
 DROPPED = sorted(word_list("stop-en") | word_list("noise-en"))
@@ -221,20 +219,24 @@ def with_pyspark(pattern, market, out):
     session.sql(LABELLED).write.parquet(out)
 
 
-def timed(*command):
-    started = time.perf_counter()
-    subprocess.run([sys.executable, "-m", *map(str, command)], check=True)
-    return time.perf_counter() - started
+def with_polars(pattern, market, out):
+    from tests.benchmarks import pipeline_polars
+
+    pipeline_polars.with_polars(pattern, market, out, PATTERNS, DROPPED)
+
+
+PEERS = {"Polars": with_polars, "DuckDB": with_duckdb, "PySpark": with_pyspark}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=7_000_000)
     parser.add_argument("--folder", type=Path, help="keeps the archive for later runs")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--peer", nargs=4, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.peer:
-        {"DuckDB": with_duckdb, "PySpark": with_pyspark}[options.peer[0]](*options.peer[1:])
+        PEERS[options.peer[0]](*options.peer[1:])
         return
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -242,23 +244,23 @@ def main():
         if not (folder / "study.yaml").exists():
             write_synthetic(folder, options.items, signal=0.5, seed=11)
         ingest.inflate_only(f"{folder}/archive/*.gz")  # so that no engine is the first to read the files
-        seconds = {
-            "newsalpha": timed("newsalpha", "run", folder / "study.yaml", "--out", scratch / "out", "--until", "labels")
-        }
-        study = Study.load(folder / "study.yaml", scratch / "out")
+        command = ("newsalpha", "run", folder / "study.yaml", "--out", scratch / "out", "--until", "labels")
+        costs = {"newsalpha": cost_of("-m", *command)}
+        # The peers drop a repeated run whatever figures stand around it, so ours are built again that way, untimed.
+        study = Study.load(folder / "study.yaml", scratch / "out", {"text.dedup_by_figures": False}).run("labels")
         ours = study.table("labels").merge(study.table("documents", ["document_id", "text"]))
         hand_over_market(study, scratch / "market")
-        for peer in ("DuckDB", "PySpark"):
+        for peer in options.peers:
             arguments = peer, f"{folder}/archive/*.gz", scratch / "market", scratch / peer
-            seconds[peer] = timed("tests.benchmarks.pipeline", "--peer", *arguments)
+            costs[peer] = cost_of("-m", "tests.benchmarks.pipeline", "--peer", *arguments)
             both = (
                 rows[COLUMNS].sort_values(COLUMNS[:2], ignore_index=True)
                 for rows in (ours, pd.read_parquet(scratch / peer))
             )
             pd.testing.assert_frame_equal(*both, check_dtype=False, atol=1e-12)
     print(f"{len(ours):,} labelled documents, the same from each engine, on {CORES} cores")
-    for engine, elapsed in seconds.items():
-        print(f"{engine:<10} {elapsed:7.1f} s {elapsed / seconds['newsalpha']:6.2f}x")
+    for engine, cost in costs.items():
+        print(f"{engine:<10} {cost.seconds:7.1f} s {cost.seconds / costs['newsalpha'].seconds:6.2f}x")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ class ReadableTexts:
     """The readable texts of the wanted items. Each is made once, however many companies it is about."""
 
     def __init__(self, items: Items, wanted: np.ndarray, settings: Text) -> None:
-        self._wanted = np.unique(wanted)
+        self._wanted = np.flatnonzero(np.bincount(wanted))
         texts = _readable(items.headline.take(self._wanted), items.body.take(self._wanted), settings)
         self._is_empty = pc.binary_length(texts).to_numpy() == 0
         self._texts = texts.cast(pa.large_string())  # one copy for each company may pass 2 GB

@@ -55,7 +55,7 @@ def _pair_keys(identifiers: Identifiers, item: np.ndarray, listing: np.ndarray) 
 def _distinct_mentions(items: Items, identifiers: Identifiers, item: np.ndarray, listing: np.ndarray) -> Mentions:
     """Keep one pair for each item and company, and give each item without a listing one pair with -1."""
     is_listed = listing >= 0
-    without_listing = np.setdiff1d(np.arange(len(items)), item[is_listed])
+    without_listing = np.flatnonzero(np.bincount(item[is_listed], minlength=len(items)) == 0)
     item = np.append(item[is_listed], without_listing)
     listing = np.append(listing[is_listed], np.full(len(without_listing), -1))
     company = identifiers.owner[listing]

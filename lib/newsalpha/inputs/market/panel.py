@@ -2,17 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from newsalpha.inputs.market.identifiers import strings
 from newsalpha.storage.parts import digest_of
 from newsalpha.storage.sessions import Sessions
-
-_BIT_MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, as in Fibonacci hashing
 
 
 def by_session(table: pa.Table, column: str, length: int) -> np.ndarray:
@@ -109,15 +105,3 @@ class Panel:
         """Make a row for each owner, of its returns in `count` sessions from its entry in `firsts` on."""
         levels = self.at(owners[:, None], firsts[:, None] + np.arange(-1, count))
         return np.asarray(levels[:, 1:] / levels[:, :-1] - 1)
-
-    def session_hashes(self, length: int) -> np.ndarray:
-        """Make a number for each session that changes when any company's value on it does."""
-        hashes = np.zeros(length, np.uint64)
-        for owner, name in enumerate(strings(self.names)):
-            first = self.firsts[owner]
-            end = self.lasts[owner] + 1
-            values = self.values[self.offsets[owner] + first : self.offsets[owner] + end]
-            odd_hash_of_name = np.uint64(2 * crc32(name.encode()) + 1)  # an odd factor loses no bit
-            bits = np.nan_to_num(values).view(np.uint64) * odd_hash_of_name
-            hashes[first:end] += (bits ^ (bits >> np.uint64(32))) * _BIT_MIXER
-        return hashes
