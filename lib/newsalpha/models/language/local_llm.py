@@ -26,8 +26,6 @@ _TOKENS_AT_ONCE = 8192
 class LocalPrompt(Question):
     """The probability of each of `answers` as the first word of the reply. Nothing is generated."""
 
-    texts_per_job = 512
-
     weights: Weights
     answers: tuple[str, ...]
     precision: str

@@ -42,8 +42,12 @@ class Replies(NamedTuple):
 class Question:
     """A frozen model and all that decides its answer to a text. It is small, since it travels to the executors."""
 
-    texts_per_job: ClassVar[int] = 1024  # a killed run loses no more than the jobs that were running
     is_remote: ClassVar[bool] = False
+
+    @property
+    def texts_per_job(self) -> int:
+        """How many answers are stored together. A killed run loses only the jobs that were running."""
+        return 1024
 
     @property
     def model_name(self) -> str:

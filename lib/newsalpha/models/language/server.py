@@ -24,6 +24,7 @@ KEY_VARIABLE = "NEWSALPHA_LLM_KEY"  # a name of our own, so that no study file c
 
 _REQUEST = {"temperature": 0, "max_tokens": 4, "logprobs": True, "top_logprobs": 20}
 _HEADERS = {"accept", "authorization", "content-length", "content-type", "host", "user-agent"}
+_CALLS_IN_A_ROW = 16  # of each connection, between two writes to the table
 _SHOWN_CHARACTERS = 300
 
 
@@ -48,7 +49,6 @@ class _CallFailed(Exception):
 class ServerPrompt(Question):
     """The probability of each of `answers` as the reply's first word; or 1 and 0 if the server gives none."""
 
-    texts_per_job = 128
     is_remote = True
 
     server: str
@@ -60,6 +60,10 @@ class ServerPrompt(Question):
     retries: int
     timeout_seconds: float
     limits: Budget
+
+    @property
+    def texts_per_job(self) -> int:
+        return _CALLS_IN_A_ROW * self.concurrency
 
     @property
     def model_name(self) -> str:
