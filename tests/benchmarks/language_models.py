@@ -52,7 +52,7 @@ def table_row(title, rows):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("out", type=lambda path: Path(path).absolute())
-    parser.add_argument("--companies", type=int, default=70)
+    parser.add_argument("--companies", type=int, default=50)
     given = parser.parse_args()
     by_model = dict(list(rows_tested(sampled_study(given.out, given.companies)).groupby("model")))
     by_model["stack, fitted to all news"] = rows_tested(Study.load(STUDY, given.out / "all")).query("model == 'stack'")
