@@ -8,7 +8,13 @@ from pkgutil import resolve_name
 from newsalpha.core.registry import Registry
 from newsalpha.errors import InputError
 
-_EXTRA_OF_LIBRARY = {"torch": "torch", "transformers": "torch", "tokenizers": "torch", "openai": "llm"}
+_EXTRA_OF_LIBRARY = {
+    "torch": "torch",
+    "transformers": "torch",
+    "tokenizers": "torch",
+    "openai": "llm",
+    "gensim": "vectors",
+}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,8 @@
 Each need is tried by the function that a fit would call. Those are slow to import, so each waits for its turn.
 """
 
+from importlib import import_module
+
 import pyarrow as pa
 
 from newsalpha.errors import InputError
@@ -46,6 +48,9 @@ def _try_built_in(kind: Kind, choice: dict[str, object]) -> None:
         from newsalpha.models.estimators.tone import read_word_list
 
         read_word_list(parameters.word_list)
+    if isinstance(parameters, EmbeddingParameters) or features in ("word2vec", "doc2vec"):
+        with explaining_missing_library(needed_by=features or "word2vec"):
+            import_module("gensim")
     if (isinstance(parameters, EmbeddingParameters) or features == "word2vec") and parameters.word_vectors:
         from newsalpha.models.vectorizers.word_vectors import load_vectors
 

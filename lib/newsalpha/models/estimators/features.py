@@ -74,7 +74,8 @@ class FeatureModel(TextModel, FeatureParameters):
             case "word2vec":
                 return WordVectors.from_parameters(self)
             case "doc2vec":
-                from newsalpha.models.vectorizers.doc2vec import DocumentVectors  # imports gensim
+                with explaining_missing_library(needed_by="doc2vec"):
+                    from newsalpha.models.vectorizers.doc2vec import DocumentVectors
 
                 return DocumentVectors.from_parameters(self)
             case "sentences":

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from newsalpha.errors import InputError
 from newsalpha.models.corpus import Corpus, Documents
+from newsalpha.models.kind import explaining_missing_library
 from newsalpha.models.parameters import WordVectorParameters, require_algorithm
 from newsalpha.models.spool import Spool
 from newsalpha.models.vectorizers.sequences import Sequences, read_words
@@ -130,7 +131,8 @@ class WordVectors(TransformerMixin, BaseEstimator):
         return nearest_words(self.words_, self.vectors_, word, count)
 
     def _train(self, texts: Sequences) -> tuple[list[str], np.ndarray]:
-        from gensim.models import Word2Vec
+        with explaining_missing_library(needed_by="word2vec"):
+            from gensim.models import Word2Vec
 
         if not (word_counts(texts) >= MIN_COUNT).any():
             return [], np.empty((0, self.dimensions))
@@ -160,7 +162,8 @@ def nearest_words(words: pa.Array, vectors: np.ndarray, word: str, count: int) -
 
 def load_vectors(path: str, limit: int | None = None) -> tuple[list[str], np.ndarray]:
     """Read word2vec's text or binary format, or GloVe's. gensim's own files are pickles, and are not read."""
-    from gensim.models import KeyedVectors
+    with explaining_missing_library(needed_by="word_vectors"):
+        from gensim.models import KeyedVectors
 
     if not (filesystem.is_local(path) and filesystem.exists(path)):
         raise InputError(f"{path}: no such file on this machine (word_vectors).")
