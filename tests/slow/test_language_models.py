@@ -18,9 +18,8 @@ from newsalpha.models.corpus import Corpus
 from newsalpha.tools.synth.write import write_synthetic
 from tests.benchmarks.pretrained import CLASSIFIER
 from tests.helpers import BIN
-from tests.slow.conftest import free_ports
 from tests.slow.gguf_file import write_gguf
-from tests.slow.helpers import TOOLS, wait_for
+from tests.slow.helpers import TOOLS, free_ports, serving, wait_for
 
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 KEY = "test-key-that-must-not-be-written"
@@ -45,22 +44,17 @@ def llama_server(tmp_path_factory):
     folder, [port] = tmp_path_factory.mktemp("llama"), free_ports(1)
     write_gguf(CHAT_MODEL, folder / "model.gguf")
     options = ["--host", "127.0.0.1", "--port", str(port), "--api-key", KEY, "--threads", "1", "--ctx-size", "2048"]
-    with open(folder / "log", "w") as log:
-        command = [TOOLS / "llama/bin/llama-server", "--model", folder / "model.gguf", "--parallel", "2", *options]
-        server = subprocess.Popen(command, stdout=log, stderr=log)
+    command = [TOOLS / "llama/bin/llama-server", "--model", folder / "model.gguf", "--parallel", "2", *options]
+    with serving(command, folder / "log") as server:
 
         def is_ready():
             assert server.poll() is None, (folder / "log").read_text()
             with suppress(OSError), urlopen(f"http://127.0.0.1:{port}/health"):
                 return True
 
-        try:
-            wait_for(is_ready)
-            yield f"http://127.0.0.1:{port}/v1"
-        finally:
-            server.kill()
-            server.wait()
-            (folder / "model.gguf").unlink()
+        wait_for(is_ready, pause=0.2)
+        yield f"http://127.0.0.1:{port}/v1"
+    (folder / "model.gguf").unlink()
 
 
 @pytest.fixture(scope="module")

@@ -57,6 +57,27 @@ def test_other_labels_need_values(encoder, news, tmp_path, labels, config, value
     np.testing.assert_allclose(model.forecast(texts), by_the_pipeline(folder, texts, values), atol=1e-4)
 
 
+@pytest.mark.parametrize("architecture", ["gpt2", "modernbert", "roberta"])
+def test_other_architectures_score_as_in_the_pipeline(encoder, news, tmp_path, architecture):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(encoder, model_input_names=["input_ids", "attention_mask"])
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = transformers.AutoConfig.for_model(
+        architecture,
+        vocab_size=len(tokenizer),
+        id2label={0: "negative", 1: "positive"},
+        initializer_range=0.2,
+        pad_token_id=None if architecture == "gpt2" else 0,
+        **sizes,
+    )
+    torch.manual_seed(0)
+    transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    texts = news.tokens[:30].tolist()
+    expected = by_the_pipeline(str(tmp_path), texts, {"positive": 1, "negative": -1})
+    scores = Pretrained(encoder=tmp_path).fit(texts, LABELS * 5).forecast(texts)
+    np.testing.assert_allclose(scores, expected, atol=0.2 * np.std(expected))
+
+
 def test_an_encoder_without_a_trained_head_is_refused(encoder):
     with pytest.raises(InputError, match="not trained for this task: it lacks classifier"):
         Pretrained(encoder=encoder, labels={"LABEL_1": 1}).fit(TEXTS, LABELS)

@@ -173,7 +173,8 @@ def _require_few_failures(question: Question, failed: int, asked: int, max_share
     if are_too_many or have_all_failed:
         raise InputError(
             f"{question.model_name}: {failed:,} of {asked:,} texts have no readable answer, more than "
-            "max_failed_share allows. A reply must begin with one of `answers`: check those, and the `prompt`."
+            "max_failed_share allows. A reply must begin with one of `answers`: check those, the `prompt` and "
+            "`max_characters`. The answers table has the cause of each failure."
         )
 
 

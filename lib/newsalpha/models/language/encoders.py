@@ -10,6 +10,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer
 
+from newsalpha.errors import InputError
 from newsalpha.models.language.question import TRIAL_TEXT, Question, Replies, answered
 from newsalpha.models.language.weights import Weights, dtype_for, in_full_precision
 from newsalpha.models.pytorch.devices import choose_device, device_of
@@ -42,7 +43,8 @@ class _EncoderQuestion(Question):
 
     def ask(self, texts: Sequence[str]) -> Replies:
         model, tokenizer = _loaded(self)
-        tokens = Tokens.of(texts, tokenizer, model.config)
+        # Some tokenizers add no tokens of their own, and a model cannot read none.
+        tokens = Tokens.of((text or " " for text in texts), tokenizer, model.config)
         order = []
         pieces = []
         with torch.inference_mode():
@@ -63,8 +65,7 @@ class Logits(_EncoderQuestion):
     """A text classifier's logit for each of its labels."""
 
     def _model(self, dtype: torch.dtype) -> transformers.PreTrainedModel:
-        model = self.weights.model(transformers.AutoModelForSequenceClassification, torch.float32)
-        torch.nn.Module.to(model.base_model, dtype)
+        model = self.weights.model(transformers.AutoModelForSequenceClassification, dtype)
         for part in model.children():
             if part is not model.base_model:
                 in_full_precision(part)
@@ -91,6 +92,11 @@ def _loaded(question: _EncoderQuestion) -> _Loaded:
     device = choose_device("auto")
     model = question._model(dtype_for(question.precision, device))
     torch.nn.Module.to(model, device)
-    tokenizer = truncating_tokenizer(question.weights.tokenizer(), model.config, question.max_tokens)
+    wrapper = question.weights.tokenizer()
+    if any(wrapper.backend_tokenizer.encode("text").type_ids):
+        raise InputError(f"'{question.model_name}' marks its tokens with types, as XLNet does, which is not supported.")
+    if model.config.pad_token_id is None:  # a decoder finds each text's last token by the padding after it
+        model.config.pad_token_id = wrapper.pad_token_id or wrapper.eos_token_id or 0
+    tokenizer = truncating_tokenizer(wrapper, model.config, question.max_tokens)
     tokenizer.encode_special_tokens = True  # so that "[SEP]" in a story is text
     return _Loaded(model, tokenizer)

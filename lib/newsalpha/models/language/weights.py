@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -68,7 +68,9 @@ class Weights:
         return model.eval()
 
     def _options(self) -> dict[str, Any]:
-        is_current = Weights.current(self.name) == self
+        is_current = False
+        with suppress(InputError):  # a machine without a network may have only the pinned revision
+            is_current = Weights.current(self.name) == self
         if not is_current and os.path.isdir(self.name):
             raise InputError(f"{self.name}: its files have changed since the study was trained. Run the study again.")
         # Only for `main` does transformers look for the hub's own safetensors copy of a model that has none.
