@@ -22,6 +22,7 @@ from newsalpha.trading.backtest.market import Market
 from newsalpha.trading.backtest.scores import Scores
 from newsalpha.trading.backtest.sweep import rules_of, sweep
 from newsalpha.trading.costs.charges import Costs
+from newsalpha.trading.costs.conditions import Conditions
 from newsalpha.trading.costs.models.flat import FlatCosts
 
 SESSIONS, STOCKS = 5040, 1000
@@ -53,7 +54,8 @@ def trader_of(closes, rows, index=None, risk_free=0.0, listed_for=None):
         risk_free=np.full(session_count, risk_free),
         liquidity=Liquidity(None),
     )
-    return Trader(Scores(rows.assign(fold=0, centre=0.0, confidence=rows.score.abs()), [np.empty(0)]), market)
+    scores = Scores(rows.assign(fold=0, centre=0.0, confidence=rows.score.abs()), [np.empty(0)])
+    return Trader(scores, market, Conditions(None, Backtest()))
 
 
 def weights_by_pandas(scores, rule):

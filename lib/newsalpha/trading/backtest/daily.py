@@ -32,10 +32,10 @@ class Entries(NamedTuple):
 class Trader:
     """Trades one set of scores by any rule. What rules have in common is prepared once."""
 
-    def __init__(self, scores: Scores, market: Market, conditions: Conditions | None = None) -> None:
+    def __init__(self, scores: Scores, market: Market, conditions: Conditions) -> None:
         self.scores = scores
         self.market = market
-        self.conditions = conditions or Conditions(market.liquidity.tables, Backtest())
+        self.conditions = conditions
         self.chosen_rates: np.ndarray | None = None  # by session, for a rule whose `rebalance` is auto
         # Each score's row and column in the market. One from before the market's first session is put after its
         # last, since neither has a price.
@@ -46,15 +46,9 @@ class Trader:
         self._signals: dict[tuple[object, ...], Signals] = {}
         self._thresholds: dict[tuple[object, ...], np.ndarray] = {}
 
-    def with_scores(self, scores: Scores) -> "Trader":
-        """Make a trader of other scores on the same companies, at the same rates of rebalancing."""
-        trader = Trader(scores, self.market, self.conditions)
-        trader.chosen_rates = self.chosen_rates
-        return trader
-
-    def with_market(self, market: Market) -> "Trader":
-        """Make a trader in a market with the same sessions, companies and days with a price."""
-        trader = Trader(self.scores, market, self.conditions)
+    def with_scores(self, scores: Scores, market: Market | None = None) -> "Trader":
+        """Make a trader of other scores at the same rates of rebalancing. A `market` must have the same shape."""
+        trader = Trader(scores, market or self.market, self.conditions)
         trader.chosen_rates = self.chosen_rates
         return trader
 

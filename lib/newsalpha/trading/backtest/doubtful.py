@@ -51,7 +51,7 @@ def without_doubtful_moves(tables: Tables, entry: str, trader: Trader, book: Boo
     meets_a_jump = _Marks.of(moves.filter(~pc.field("is_split")), market.names, numbers).stocks[
         next_rows, book.companies
     ]
-    undoubting = trader.with_market(replace(market, betas=_betas_without(marks, tables, entry, market)))
+    undoubting = trader.with_scores(trader.scores, replace(market, betas=_betas_without(marks, tables, entry, market)))
     return Undoubted(
         trader=undoubting,
         book=undoubting.book(book.rule, book.selection, np.where(is_left_out, 0.0, book.weights), costs),

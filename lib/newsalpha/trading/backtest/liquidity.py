@@ -37,13 +37,13 @@ class Liquidity:
 
     def __init__(self, tables: Tables, companies: pa.StringArray | None = None, first_session: int = 0) -> None:
         """`companies` are all that will be asked about, and `first_session` is the earliest."""
-        self.tables = tables
+        self._tables = tables
         self._companies_asked = companies
         self._first_session = first_session
 
     @cached_property
     def _panels(self) -> _Panels:
-        columns = PriceColumns(self.tables, self._companies_asked, self._first_session - LIQUIDITY_SESSIONS)
+        columns = PriceColumns(self._tables, self._companies_asked, self._first_session - LIQUIDITY_SESSIONS)
         prices = columns.traded_closes()
         traded_values = columns.values("volume")
         traded_values *= prices
@@ -66,7 +66,7 @@ class Liquidity:
         """Say for each company whether it had the rule's least price and traded value before its session."""
         if not (rule.min_price or rule.min_traded_value):
             return np.ones(len(numbers), bool)
-        if rule.min_traded_value and not has_volume(self.tables):
+        if rule.min_traded_value and not has_volume(self._tables):
             raise InputError("backtest.min_traded_value needs a column 'volume' in the prices.")
         if rule.min_price and self.price_levels == "adjusted":
             raise InputError(
@@ -82,16 +82,16 @@ class Liquidity:
     @cached_property
     def price_levels(self) -> Literal["as_traded", "adjusted", "assumed"]:
         """Whether the closes that `min_price` reads are known to be free of later splits, or known not to be."""
-        facts = self.tables.facts_of("prices", MarketFacts)
+        facts = self._tables.facts_of("prices", MarketFacts)
         if facts.actions:  # the market stage has undone the splits among them
             return "as_traded"
-        traded_closes = self.tables.read("prices", ["traded_close"])["traded_close"]
+        traded_closes = self._tables.read("prices", ["traded_close"])["traded_close"]
         has_only_adjusted_closes = traded_closes.null_count == len(traded_closes)
         return "adjusted" if has_only_adjusted_closes else "assumed"
 
     @cached_property
     def _companies(self) -> pa.Table:
-        return self.tables.read("companies")
+        return self._tables.read("companies")
 
     def sectors(self, companies: pa.StringArray, days: np.ndarray) -> np.ndarray:
         """Give each company a number for its sector on its day. Those without one are a sector of their own."""
@@ -108,7 +108,7 @@ class Liquidity:
 
     @cached_property
     def _market_values(self) -> Panel:
-        rows = self.tables.read("market_values")
+        rows = self._tables.read("market_values")
         if not len(rows):
             raise InputError(
                 "backtest.weights: value needs a column 'market_value' or 'shares_outstanding' in the prices. If it "

@@ -41,4 +41,4 @@ def _at_a_given_rate(
     market = Market.of(tables, settings.entry, scores.rows, until)
     first_session = int(market.numbers[0]) if len(market.numbers) else 0
     conditions = Conditions(tables, settings.backtest, market.names, first_session)
-    return Trader(scores, market, conditions), Costs.of_study(settings, tables, conditions)
+    return Trader(scores, market, conditions), Costs.of_study(settings, conditions)

@@ -10,7 +10,6 @@ import numpy as np
 
 from newsalpha.core.kernels import kernel
 from newsalpha.core.registry import Registry
-from newsalpha.engine.tables import Tables
 from newsalpha.settings import Backtest, Settings
 from newsalpha.trading.costs.activity import Activity, Trades, shorts_of, trades_of
 from newsalpha.trading.costs.conditions import Conditions
@@ -33,11 +32,10 @@ class Costs:
     cost_bps: float
 
     @classmethod
-    def of_study(cls, settings: Settings, tables: Tables, conditions: Conditions | None = None) -> "Costs":
-        """Choose a study's costs. `conditions` may be ones that are read already, or that hold fewer companies."""
+    def of_study(cls, settings: Settings, conditions: Conditions) -> "Costs":
         if "no_costs" in settings.shortcuts:
             return cls(FlatCosts(borrow_bps=0.0, hedge_cost_bps=0.0), cost_bps=0.0)
-        return cls.of_rule(settings.backtest, conditions or Conditions(tables, settings.backtest))
+        return cls.of_rule(settings.backtest, conditions)
 
     @classmethod
     def of_rule(cls, rule: Backtest, conditions: Conditions) -> "Costs":

@@ -49,7 +49,7 @@ def run(context: Context) -> None:
         if hedge_returns.empty and len(trips) and has_all_ticks:
             raise InputError(f"intraday.hedge: the ticks have no price of {intraday.hedge} during any trade.")
         fills["hedge_return"] = hedge_returns
-    costs = Costs.of_study(settings, context, conditions)
+    costs = Costs.of_study(settings, conditions)
     context.write("fills", fills_table(fills, costs, amount=1 / settings.backtest.max_positions))
 
 
