@@ -157,9 +157,10 @@ def _correlations_test(a: pd.Series, b: pd.Series, horizon: int, p_corrected: fl
         return _paired_test(a, b, Interval(), t=np.nan, p=np.nan, p_corrected=p_corrected)
     error, freedom = error_of_sum(lead, np.arange(len(lead)), horizon)
     t = lead.sum() / error if error else np.nan
+    p = float(2 * special.stdtr(freedom, -abs(t)))
     margin = special.stdtrit(freedom, (1 + LEVEL) / 2) * error / len(lead)
     interval = Interval(finite(lead.mean() - margin), finite(lead.mean() + margin))
-    return _paired_test(a, b, interval, t=t, p=2 * special.stdtr(freedom, -abs(t)), p_corrected=p_corrected)
+    return _paired_test(a, b, interval, t=t, p=p, p_corrected=p_corrected)
 
 
 def _paired_test(

@@ -23,7 +23,7 @@ def conclusion_of(table: Sequence[Row], best: Row | None, differing_keys: Collec
 def _on_winners(first: Row, others: Sequence[Row], best: Row | None) -> Iterator[str]:
     level = f"at {LEVEL:.0%} confidence for all {len(others) + 1} runs together"
     if best is None:
-        yield f"None wins against [{first.name}]."
+        yield f"No run wins against [{first.name}]."
         yield f"None is shown to be above both it and zero, in net alpha or in IC, {level}."
         return
     yield f"[{best.name}] wins against [{first.name}]."

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from datetime import date
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -75,7 +75,7 @@ def _parse_assignment(assignment: str) -> tuple[str, object]:
 
 def points_of(grids: Grid | Sequence[Grid]) -> list[Point]:
     """List every combination of a grid's values. Several grids are taken one after another."""
-    several = list(grids) if isinstance(grids, list | tuple) else [grids]
+    several: list[Any] = list(grids) if isinstance(grids, list | tuple) else [grids]
     if not several or not all(isinstance(grid, Mapping) and grid for grid in several):
         raise InputError("variants: give lists of values by key, such as {'backtest.hold': [1, 2, 5]}.")
     axes_by_grid = [[_choices(key, values) for key, values in grid.items()] for grid in several]

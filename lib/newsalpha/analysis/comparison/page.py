@@ -15,10 +15,9 @@ from newsalpha.storage.owned import Owned
 
 def write_page(comparison: Comparison, title: str, path: str) -> None:
     """Write a page that links to each run's report, unless a file of the user's is in the way."""
-    figures = {
-        "alpha": _leads(comparison, "Lead in net alpha, bps a day", lambda tests: tests.net_alpha_bps),
-        "ic": _leads(comparison, "Lead in IC", lambda tests: tests.ic),
-    }
+    figures = {"alpha": _leads(comparison, "Lead in net alpha, bps a day", lambda tests: tests.net_alpha_bps)}
+    if any(row.ic_lead for row in comparison.table):  # variants of the rule have the same scores
+        figures["ic"] = _leads(comparison, "Lead in IC", lambda tests: tests.ic)
     links = [_link(filesystem.join(out, "report.html"), path) for out in comparison.runs]
     page = render("comparison.html", figures, name=title, comparison=comparison, links=links, chance=CHANCE)
     folder, name = posixpath.split(path)
