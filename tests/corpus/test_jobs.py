@@ -3,6 +3,7 @@
 import pickle
 import shutil
 
+import numpy as np
 import pytest
 
 from newsalpha import Study
@@ -39,6 +40,10 @@ def test_heavy_months_are_shared_among_tasks_and_give_the_same_tables(planted, i
 
     assert_same_tables(shared, in_one_job, BY_MONTH)
     assert all(facts(shared, stage) == facts(in_one_job, stage) for stage in ("documents", "labels"))
+    month, whole_month = (study.source("features").pieces("features")[1] for study in (shared, in_one_job))
+    rows = np.arange(0, whole_month.files[0].rows, 7)
+    taken = [text for texts in month.take("tokens", rows) for text in texts.to_pylist()]
+    assert taken == whole_month.read_in_order(["tokens"])["tokens"].take(rows).to_pylist()
     for table in set(BY_MONTH) - {"novelty"}:
         assert len(files_of(shared, table)) > 1.5 * len(files_of(in_one_job, table)), table
 

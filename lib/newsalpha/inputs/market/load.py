@@ -39,6 +39,13 @@ def read_market(settings: Settings, found: Found) -> MarketData:
     return market._replace(tables=market.tables | large)
 
 
+def survey_market(settings: Settings, found: Found) -> MarketData:
+    """Do as `read_market`, but keep of the prices only each `session` that has any, and no market values."""
+    priced: list[pa.Array] = []
+    market = stream_market(settings, found, lambda batch: priced.append(batch.rows["session"].unique()))
+    return market._replace(tables=market.tables | {"prices": pa.table({"session": pa.chunked_array(priced).unique()})})
+
+
 def stream_market(settings: Settings, found: Found, take: Callable[[PriceBatch], None]) -> MarketData:
     """Do as `read_market`, but hand the large tables to `take` some companies at a time, from several threads."""
     sessions = Sessions.of_exchange(settings.exchange)
