@@ -115,6 +115,7 @@ def test_a_later_as_of_redoes_only_the_months_between(small, tmp_path):
 def test_sparks_shuffle_gives_the_same_tables(spark, small, tmp_path, monkeypatch, shortcuts):
     direct = Study.load(study_file(small), tmp_path / "direct", {"shortcuts": shortcuts}).run("documents")
     monkeypatch.setattr(months, "MAX_JOB_BYTES", 0)
+    monkeypatch.setattr(months, "SHARE_BYTES", direct.source("stories").parts("stories")[0].size // 4)
     monkeypatch.delattr(months, "_run_job")
     assert_same_tables(
         Study.load(study_file(small), tmp_path / "shuffled", {"shortcuts": shortcuts}).run("documents"),
