@@ -145,19 +145,19 @@ class Piece:
 
     def take(self, column: str, rows: np.ndarray) -> Iterator[pa.ChunkedArray]:
         """Read a column's values in these rows, which ascend. Row groups that hold none of them are not read."""
-        is_one_plain_file = len(self.files) == 1 and self.files[0].is_plain
-        if not is_one_plain_file:
+        if not self._has_only_plain_files():
             yield read_pieces(self.table, [self], [column])[column].take(rows)
             return
-        with opened(self.files[0].path) as parquet:
-            start = 0
-            for number, group in enumerate(footers.row_groups(parquet.metadata)):
-                end = start + group.num_rows
-                first, last = np.searchsorted(rows, [start, end])
-                if first < last:
-                    values = parquet.read_row_group(number, [column])[column]
-                    yield values.take(rows[first:last] - start)
-                start = end
+        start = 0
+        for file in self.files:
+            with opened(file.path) as parquet:
+                for number, group in enumerate(footers.row_groups(parquet.metadata)):
+                    end = start + group.num_rows
+                    first, last = np.searchsorted(rows, [start, end])
+                    if first < last:
+                        values = parquet.read_row_group(number, [column])[column]
+                        yield values.take(rows[first:last] - start)
+                    start = end
 
     def _has_only_plain_files(self) -> bool:
         return all(file.is_plain for file in self.files)
