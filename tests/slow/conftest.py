@@ -85,6 +85,7 @@ def hdfs(tmp_path_factory):
     command = [require_java_home() / "bin/java", "-Xmx512m", "-XX:TieredStopAtLevel=1", f"-Dtest.build.data={folder}"]
     command += ["-cp", f"{TOOLS}/hadoop/*:{spark_home()}/jars/*", "org.apache.hadoop.test.MiniDFSClusterManager"]
     command += ["-format", "-nnport", str(port), "-writeDetails", "ready.json", "-D", f"dfs.blocksize={1 << 20}"]
+    command += ["-D", "dfs.namenode.file.close.num-committed-allowed=1"]  # or closing a file waits half a second
     with serving(command, folder / "log", cwd=folder) as server:
         wait_for(lambda: (folder / "ready.json").exists() or server.poll() is not None)
         assert server.poll() is None, (folder / "log").read_text()

@@ -60,7 +60,9 @@ def plan_in(source):
 
 def test_a_dag_holds_the_studys_stages_and_its_text_as_text(planted):
     odd = "name=\"'''{{ x }}\""
-    plan = plan_in(newsalpha("dag", study_file(planted), "--set", odd, "--schedule", "0 9 * * *").stdout)
+    options = ["--set", odd, "--schedule", "0 9 * * *", "--since", "2020-01-02"]
+    plan = plan_in(newsalpha("dag", study_file(planted), *options).stdout)
+    assert plan["monitor"] == ["--since", "2020-01-02"]
     assert plan["stages"] == [(stage.name, stage.spark) for stage in planted.stages]
     assert plan["study"][-1] == odd
     assert (plan["crons"], plan["follows_calendar"]) == (["0 9 * * *"], False)
@@ -72,6 +74,8 @@ def test_a_dag_holds_the_studys_stages_and_its_text_as_text(planted):
         (None, None),
         (["logistic"], None),
         ([{"name": "dnn_4", "device": "cpu"}], None),
+        ([{"name": "llm", "server": "http://127.0.0.1:8080/v1", "knowledge_cutoff": "2010-01-01"}], None),
+        ([{"name": "llm", "knowledge_cutoff": "2010-01-01"}], "gpu"),
         (["logistic", "dnn_4"], "gpu"),
         ([{"name": "average", "of": ["logistic", "bert"]}], "gpu"),
         ([{"name": "logistic", "grid": {"features": ["words", "sentences"]}}], "gpu"),

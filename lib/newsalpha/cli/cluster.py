@@ -51,14 +51,18 @@ def dag(
     connection: Annotated[str, typer.Option(help="Airflow's connection to Spark.")] = "spark_default",
     gpu_queue: Annotated[str, typer.Option(help="Airflow's queue for training models that can use a GPU.")] = "gpu",
     retries: Annotated[int, typer.Option(min=0)] = 2,
+    since: Annotated[
+        datetime | None,
+        typer.Option(metavar="DATE", formats=["%Y-%m-%d"], help="The monitor's alarms before this day are dealt with."),
+    ] = None,
 ) -> None:
     """Print an Airflow DAG that runs the study each day."""
     from newsalpha.tools.cluster.dag import dag_source
 
     loaded = load(study, out, assignments)
-    typer.echo(
-        dag_source(loaded, study, assignments or (), profile, schedule, connection, gpu_queue, retries), nl=False
-    )
+    day = since.date() if since else None
+    source = dag_source(loaded, study, assignments or (), profile, schedule, connection, gpu_queue, retries, day)
+    typer.echo(source, nl=False)
 
 
 def next_run(study: StudyFile, out: Out = None, assignments: Set = None) -> None:

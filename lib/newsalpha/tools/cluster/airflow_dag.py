@@ -22,6 +22,7 @@ class Plan(TypedDict):
     study: list[str]  # the arguments that name the study, its output folder and its overrides
     stages: list[tuple[str, bool]]  # each one's name, and whether it is submitted to Spark
     targets: str | None  # the folder for each day's target positions, if the study can score
+    monitor: list[str]  # further arguments of that command
     crons: list[str]
     follows_calendar: bool  # whether the crons stand for the exchange's sessions, and fire on its holidays too
     zone: str
@@ -110,7 +111,8 @@ def tasks_in_order() -> list[XComArg | SparkStage]:
             tasks.append(worker_task(stage))
     if PLAN["targets"]:
         tasks.append(worker_task("score", "--to", PLAN["targets"]))
-        tasks.append(worker_task("monitor", "--from", PLAN["targets"], retries=0))  # an alarm would only come again
+        # A retry would only raise the same alarm again.
+        tasks.append(worker_task("monitor", "--from", PLAN["targets"], *PLAN["monitor"], retries=0))
     return tasks
 
 

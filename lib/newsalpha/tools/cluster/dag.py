@@ -5,7 +5,7 @@ import pprint
 import re
 import sys
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,10 +33,12 @@ def dag_source(
     connection: str,
     gpu_queue: str,
     retries: int,
+    since: date | None = None,
 ) -> str:
     """Return a Python file for Airflow that runs the study each day.
 
     `path` and `assignments` are the study file and the `--set` overrides from which `study` was loaded.
+    `since` is the day before which the monitor's alarms have been dealt with.
     """
     sessions = Sessions.of_exchange(study.settings.exchange)
     # Airflow's connection names the master. Unless the profile says that it is local, it is taken to be a cluster.
@@ -51,6 +53,7 @@ def dag_source(
         "study": study_arguments,
         "stages": [(stage.name, stage.spark) for stage in study.stages],
         "targets": None if study.settings.cannot_score() else filesystem.join(study.out, "targets"),
+        "monitor": ["--since", str(since)] if since else [],
         "crons": [schedule] if schedule else timetable.cron_schedules(study.settings, datetime.now(UTC)),
         "follows_calendar": not schedule,
         "zone": sessions.zone,
@@ -68,11 +71,13 @@ def dag_source(
 
 
 def _can_use_gpu(settings: Settings) -> bool:
-    """Tell whether any fit has a `device` other than the CPU, or embeds sentences, which picks its own."""
+    """Tell whether any fit has a `device` other than the CPU, or runs a pretrained model, which picks its own."""
     for _, spec in with_members(settings.models):
         kind = built_in_kind(spec.name)
         for choice in parameter_choices(spec):
             parameters = vars(kind.parameters(**choice)) if kind else choice
-            if parameters.get("device", "cpu") != "cpu" or parameters.get("features") == "sentences":
+            reads_here = kind is not None and kind.needs_no_training and not parameters.get("server")
+            embeds_sentences = parameters.get("features") == "sentences"
+            if parameters.get("device", "cpu") != "cpu" or reads_here or embeds_sentences:
                 return True
     return False
