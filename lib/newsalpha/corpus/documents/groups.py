@@ -6,14 +6,18 @@ import pyarrow as pa
 
 def group_numbers(*keys: np.ndarray | pa.Array) -> np.ndarray:
     """Number the distinct combinations of the keys, in order of first appearance."""
-    groups = np.zeros(len(keys[0]), np.int64)
-    for key in keys:
-        values = pa.array(key) if isinstance(key, np.ndarray) else key
-        encoded = values.dictionary_encode(null_encoding="encode")
-        combined = groups * len(encoded.dictionary) + encoded.indices.to_numpy()
-        renumbered = pa.array(combined).dictionary_encode()
-        groups = renumbered.indices.to_numpy().astype(np.int64)
+    groups, _ = _numbered(keys[0])
+    for key in keys[1:]:
+        numbers, count = _numbered(key)
+        groups, _ = _numbered(groups * count + numbers)
     return groups
+
+
+def _numbered(key: np.ndarray | pa.Array) -> tuple[np.ndarray, int]:
+    """Number the distinct values in order of first appearance, and count them."""
+    values = pa.array(key) if isinstance(key, np.ndarray) else key
+    encoded = values.dictionary_encode(null_encoding="encode")
+    return encoded.indices.to_numpy().astype(np.int64), len(encoded.dictionary)
 
 
 def is_first(*keys: np.ndarray | pa.Array) -> np.ndarray:
