@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 
 from newsalpha.analysis.events.controls import Surroundings
 from newsalpha.analysis.slices.effect import cumulative_effect
-from newsalpha.core.statistics.groups import ScoresAndReturns, sides_of
+from newsalpha.core.statistics.groups import ScoredRows, measure_groups, sides_of
 from newsalpha.core.statistics.ranks import SortedValues
 from newsalpha.engine.tables import Tables
 from newsalpha.storage.schemas import SCHEMAS
@@ -49,15 +49,8 @@ class World:
         if folds.any():
             scores += 3 * rng.normal(size=folds.max() + 1)[folds]
             returns += 0.3 * rng.normal(size=folds.max() + 1)[folds]
-        rows = ScoresAndReturns(
-            numbers=days,
-            folds=folds,
-            scores=scores,
-            returns=returns,
-            is_doubtful=np.zeros(len(days), bool),
-            horizon=self.horizon,
-        )
-        return rows.by(groups, len(self.sizes))
+        rows = ScoredRows(days, folds, scores, returns, is_doubtful=np.zeros(len(days), bool))
+        return measure_groups(rows, groups, len(self.sizes), self.horizon)
 
     def outcome(self, seed):
         """Say whether the IC finds the planted group, whether it finds another, and the same of the spread."""

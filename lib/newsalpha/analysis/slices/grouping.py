@@ -34,7 +34,7 @@ def by_value(codes: np.ndarray, values: Sequence[str]) -> Grouping:
     """Make a group of each value, in their order. `codes` are places among `values`, or -1 where there is none."""
     counts = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
     commonest = np.argsort(-counts, kind="stable")[:MOST_GROUPS]
-    labels = _whole_numbers_or_texts([values[code] for code in commonest])
+    labels = as_labels([values[code] for code in commonest])
     order = sorted(range(len(labels)), key=labels.__getitem__)
     group_of_code = np.full(len(values) + 1, len(labels))
     group_of_code[commonest[order]] = np.arange(len(labels))
@@ -65,7 +65,7 @@ def by_topic(lists: pa.ChunkedArray) -> Grouping:
     groups = group_of_code[codes]
     is_shown = groups >= 0
     note = f"These are the {MOST_TOPICS} commonest of {len(topics):,} topics." if len(topics) > MOST_TOPICS else ""
-    return Grouping([topics[code] for code in commonest], groups[is_shown], rows[is_shown], note)
+    return Grouping(as_labels([topics[code] for code in commonest]), groups[is_shown], rows[is_shown], note)
 
 
 def by_edges(values: np.ndarray, edges: Sequence[float]) -> Grouping:
@@ -105,7 +105,8 @@ def _banded(values: np.ndarray, bands: np.ndarray, labels: Sequence[Label]) -> G
     return Grouping([*labels, UNKNOWN], np.where(np.isnan(values), len(labels), bands))
 
 
-def _whole_numbers_or_texts(texts: list[str]) -> Sequence[Label]:
+def as_labels(texts: list[str]) -> Sequence[Label]:
     """Turn labels into numbers if all are written as whole numbers are. A code such as 007 is not."""
-    are_whole = all(text.removeprefix("-").isdecimal() and str(int(text)) == text for text in texts)
-    return [int(text) for text in texts] if are_whole else texts
+    own = set(texts) - {RARER, UNKNOWN}
+    are_whole = all(text.removeprefix("-").isdecimal() and str(int(text)) == text for text in own)
+    return [int(text) if are_whole and text in own else text for text in texts]

@@ -7,13 +7,20 @@ import numpy as np
 import pyarrow as pa
 
 from newsalpha.analysis.slices.grouping import Bins, Grouping, by_number, by_rank, by_text, by_topic
+from newsalpha.inputs.reading.columns import fold
 
 Read = Callable[[str], pa.ChunkedArray]  # a column of `scored`, by its name
 Slicer = Callable[[Read, Bins | None], Grouping | None]
 
 DEFAULT_BANDS = 3
+_SYNONYMS = {"overnight": "hours", "inhours": "hours", "tradinghours": "hours", "topics": "topic"}
 _NOVELTY_EDGES = (0.5, 0.8)
 _FIRST_YEAR = 1970  # from which NumPy counts
+
+
+def kind_of(name: str) -> str:
+    """Spell a name as the standard slices are spelled."""
+    return _SYNONYMS.get(fold(name), fold(name))
 
 
 def months_of(read: Read) -> np.ndarray:

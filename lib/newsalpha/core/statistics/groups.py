@@ -1,6 +1,5 @@
 """How well a score predicts returns in each of some groups of rows."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -42,93 +41,91 @@ class _Sums(NamedTuple):
     bottom_returns: np.ndarray
 
 
-class ScoresAndReturns:
-    """Scores and the returns that followed them, without NaN, to be grouped in several ways.
+class ScoredRows(NamedTuple):
+    """Scores and the returns that followed them, without NaN. Each array has an entry for each row."""
 
-    `numbers` are those of the rows' sessions, and each return spans `horizon` sessions. The rows that `is_doubtful`
-    marks are ranked, but left out of the spread, where one false price could outweigh all the others.
-    """
+    numbers: np.ndarray  # of the sessions
+    folds: np.ndarray
+    scores: np.ndarray
+    returns: np.ndarray
+    is_doubtful: np.ndarray  # such a return is ranked, but left out of the spread, where it could outweigh all others
 
-    def __init__(
-        self,
-        *,
-        numbers: np.ndarray,
-        folds: np.ndarray,
-        scores: np.ndarray,
-        returns: np.ndarray,
-        is_doubtful: np.ndarray,
-        horizon: int = 1,
-    ) -> None:
-        self._days = numbers - (numbers.min() if len(numbers) else 0)
-        self._day_count = int(self._days.max(initial=0)) + 1
-        self._folds = folds
-        self._fold_count = int(folds.max(initial=0)) + 1
-        self._sorted = in_threads(SortedValues, [scores, returns])
-        self._trusted_returns = np.where(is_doubtful, np.nan, returns)
+    def take(self, rows: np.ndarray) -> "ScoredRows":
+        return ScoredRows(*(values[rows] for values in self))
 
-        length = max(BLOCK_SESSIONS, _HORIZONS_A_BLOCK * horizon)
-        # At worst, this share of the variance lies in the overlap of returns from neighbouring blocks.
-        self._share_between_blocks = (horizon**2 - 1) / (3 * horizon * length)
-        blocks = self._days // length * self._fold_count + folds  # a block ends where its fold does
-        is_used = np.bincount(blocks) > 0
-        self._blocks = (np.cumsum(is_used) - 1)[blocks]
-        self._fold_of_block = np.flatnonzero(is_used) % self._fold_count
 
-    def by(self, groups: np.ndarray, count: int) -> GroupFigures:
-        """Measure `count` groups. `groups` holds each row's, as a number from 0."""
-        groups = groups.astype(np.intp, copy=False)
-        jobs = [partial(self._sums, groups, count), partial(self._by_day, groups, count)]
-        by_block, (sessions, daily_ic) = in_threads(lambda job: job(), jobs)
-        sums = _Sums(*by_block)
-        rows = sums.rows.sum(axis=1)
-        has_figures = rows >= LEAST_ROWS
-        has_interval = has_figures & (sessions >= LEAST_DAYS)
-        level = 1 - (1 - LEVEL) / max(1, int(has_interval.sum()))
-        rows_in_fold = (sums.rows @ np.eye(self._fold_count)[self._fold_of_block])[:, self._fold_of_block]
+def measure_groups(rows: ScoredRows, groups: np.ndarray, count: int, horizon: int = 1) -> GroupFigures:
+    """Measure `count` groups, of which `groups` numbers each row's. A return spans `horizon` sessions."""
+    block_length = max(BLOCK_SESSIONS, _HORIZONS_A_BLOCK * horizon)
+    # At worst, this share of the variance lies in the overlap of returns from neighbouring blocks.
+    share_between_blocks = (horizon**2 - 1) / (3 * horizon * block_length)
 
-        def margins(errors: np.ndarray) -> np.ndarray:
-            errors = before_centring(errors, sums.rows, rows_in_fold)  # the ranks, within their fold
-            errors = before_centring(errors, sums.rows, rows[:, None])  # and the errors, round the estimate
-            errors /= np.sqrt(1 - self._share_between_blocks)
-            return np.where(has_interval, margins_of_error(errors, sums.rows, level), np.nan)
+    def add_up(own: np.ndarray) -> _FoldSums:
+        return _sums_of_fold(rows.take(own), groups[own].astype(np.intp), count, block_length)
 
-        with np.errstate(divide="ignore", invalid="ignore"):
-            ic, ic_errors = _correlations(sums)
-            # On Fisher's scale, since a correlation that luck has made large would seem the surer for it.
-            reach = margins(ic_errors) / (1 - ic**2)
-            ic_low, ic_high = np.tanh(np.arctanh(ic) + np.array([-reach, reach]))
-            top, top_errors = _means(sums.top_returns, sums.top_rows)
-            bottom, bottom_errors = _means(sums.bottom_returns, sums.bottom_rows)
+    by_fold = np.argsort(rows.folds, kind="stable")
+    folds = in_threads(add_up, np.split(by_fold, np.flatnonzero(np.diff(rows.folds[by_fold])) + 1))
+    sums = _Sums(*np.concatenate([fold.by_block for fold in folds], axis=2))
+    sessions, correlated_days, daily_total = np.sum([fold.by_day for fold in folds], axis=0)
+    rows_in_fold = np.concatenate([fold.rows_in_fold() for fold in folds], axis=1)
+
+    row_counts = sums.rows.sum(axis=1)
+    has_figures = row_counts >= LEAST_ROWS
+    has_interval = has_figures & (sessions >= LEAST_DAYS)
+    level = 1 - (1 - LEVEL) / max(1, int(has_interval.sum()))
+
+    def margins(errors: np.ndarray) -> np.ndarray:
+        errors = before_centring(errors, sums.rows, rows_in_fold)  # the ranks, within their fold
+        errors = before_centring(errors, sums.rows, row_counts[:, None])  # and the errors, round the estimate
+        errors /= np.sqrt(1 - share_between_blocks)
+        return np.where(has_interval, margins_of_error(errors, sums.rows, level), np.nan)
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ic, ic_errors = _correlations(sums)
+        # On Fisher's scale, since a correlation that luck has made large would seem the surer for it.
+        reach = margins(ic_errors) / (1 - ic**2)
+        top, top_errors = _means(sums.top_returns, sums.top_rows)
+        bottom, bottom_errors = _means(sums.bottom_returns, sums.bottom_rows)
         return GroupFigures(
-            rows=rows.astype(int),
-            sessions=sessions,
+            rows=row_counts.astype(int),
+            sessions=sessions.astype(int),
             ic=np.where(has_figures, ic, np.nan),
-            ic_low=ic_low,
-            ic_high=ic_high,
-            daily_ic=daily_ic,
+            ic_low=np.tanh(np.arctanh(ic) - reach),
+            ic_high=np.tanh(np.arctanh(ic) + reach),
+            daily_ic=np.where(correlated_days >= LEAST_ROWS, daily_total / correlated_days, np.nan),
             spread=np.where(has_figures, top - bottom, np.nan),
             spread_margin=margins(top_errors - bottom_errors),
             level=level,
         )
 
-    def _sums(self, groups: np.ndarray, count: int) -> np.ndarray:
-        """Add up the fields of `_Sums`, which are the first axis of the result."""
-        cells = groups * self._fold_count + self._folds
-        x, y = (values.centred_ranks(cells) for values in self._sorted)
-        sums = np.zeros((count, len(self._fold_of_block), len(_Sums._fields)))
-        _add_rows(sums, groups, self._blocks, x, y, sides_of(x, cells), self._trusted_returns)
-        return sums.transpose(2, 0, 1)
 
-    def _by_day(self, groups: np.ndarray, count: int) -> np.ndarray:
-        """Count each group's sessions, and average the correlations within them."""
-        cells = groups * self._day_count + self._days
-        shape = (count, self._day_count)
-        has_rows = np.bincount(cells, minlength=count * self._day_count).reshape(shape) > 0
-        scores, returns = self._sorted
-        daily = correlations_within(scores, returns, cells, count * self._day_count).reshape(shape)
-        known_days = np.isfinite(daily).sum(axis=1)
-        means = np.nansum(daily, axis=1) / np.where(known_days >= LEAST_ROWS, known_days, np.nan)
-        return np.array([has_rows.sum(axis=1), means])
+class _FoldSums(NamedTuple):
+    by_block: np.ndarray  # by the field of `_Sums`, the group and the block
+    by_day: np.ndarray  # rows of each group's sessions, of those that have a correlation, and of the sum of these
+
+    def rows_in_fold(self) -> np.ndarray:
+        """Give each group and block the count of the group's rows in the whole fold."""
+        rows = self.by_block[0]
+        return np.broadcast_to(rows.sum(axis=1, keepdims=True), rows.shape)
+
+
+def _sums_of_fold(rows: ScoredRows, groups: np.ndarray, count: int, block_length: int) -> _FoldSums:
+    days = rows.numbers - (rows.numbers.min() if len(groups) else 0)
+    day_count = int(days.max(initial=0)) + 1
+    scores = SortedValues(rows.scores)
+    returns = SortedValues(rows.returns)
+
+    x = scores.centred_ranks(groups)
+    y = returns.centred_ranks(groups)
+    blocks = (days // block_length).astype(np.intp)
+    by_block = np.zeros((blocks.max(initial=0) + 1, count, len(_Sums._fields)))
+    _add_rows(by_block, groups, blocks, x, y, sides_of(x, groups), np.where(rows.is_doubtful, np.nan, rows.returns))
+
+    cells = days * count + groups
+    has_rows = np.bincount(cells, minlength=day_count * count).reshape(day_count, count) > 0
+    daily = correlations_within(scores, returns, cells, day_count * count).reshape(day_count, count)
+    by_day = [has_rows.sum(axis=0), np.isfinite(daily).sum(axis=0), np.nansum(daily, axis=0)]
+    return _FoldSums(by_block.T, np.array(by_day))
 
 
 @kernel
@@ -174,7 +171,7 @@ def _add_rows(
         of_ranks = (1.0, x[row] * y[row], x[row] ** 2, y[row] ** 2)
         of_returns = (is_top, is_top * earned, is_bottom, is_bottom * earned)
         for field, term in enumerate(of_ranks + of_returns):
-            sums[groups[row], blocks[row], field] += term
+            sums[blocks[row], groups[row], field] += term
 
 
 def _correlations(sums: _Sums) -> tuple[np.ndarray, np.ndarray]:

@@ -34,6 +34,8 @@ TABLES = {
         documents=COUNT,
         sessions=COUNT,
         **reals("ic ic_low ic_high daily_ic spread_bps spread_low spread_high"),
+        level=REAL,  # of each interval
+        note=TEXT,
     ),
     "cumulative_effect": schema(
         day=INTEGER,
