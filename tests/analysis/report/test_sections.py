@@ -36,7 +36,7 @@ def test_calibration_agrees_with_scikit_learn(planted):
 def test_the_break_even_cost_leaves_no_alpha(copy):
     hedged = {"backtest.hedge": True}
     cost = copy(**hedged).run().summary()["backtest"]["break_even_bps"]
-    assert copy(**hedged, **{"backtest.cost_bps": cost}).run().summary()["backtest"]["net"][
+    assert copy(**hedged, **{"backtest.cost_bps": cost, "backtest.costs": "flat"}).run().summary()["backtest"]["net"][
         "alpha_bps"
     ] == pytest.approx(0, abs=1e-9)
 
