@@ -31,6 +31,8 @@ NUMERIC = (
     "weight",
     "strength",
     "dividend",
+    "fee",
+    "fee_bps",
     "market_value",
     "price_index",
 )
