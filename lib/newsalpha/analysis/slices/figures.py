@@ -36,7 +36,7 @@ def figures_by(grouping: Grouping, outcomes: ScoredRows, horizon: int = 1) -> pd
         "spread_low": (figures.spread - figures.spread_margin) * BASIS_POINTS,
         "spread_high": (figures.spread + figures.spread_margin) * BASIS_POINTS,
     }
-    filled = np.flatnonzero(figures.rows)
+    filled = np.flatnonzero(figures.rows).tolist()
     frame = pd.DataFrame(columns).iloc[filled].set_index(pd.Index([grouping.labels[group] for group in filled]))
     frame.attrs = {"level": figures.level, "notes": [grouping.note] if grouping.note else []}
     return frame

@@ -14,6 +14,7 @@ from newsalpha.analysis.slices.grouping import UNKNOWN, Bins, Grouping
 from newsalpha.analysis.slices.other_columns import OtherColumns, by_column
 from newsalpha.analysis.slices.standard import STANDARD, Read, kind_of
 from newsalpha.core.statistics.groups import ScoredRows
+from newsalpha.corpus.arrays import string_column
 from newsalpha.engine.output import StudyOutput
 from newsalpha.errors import InputError, did_you_mean
 from newsalpha.inputs.news.news_table import COLUMNS
@@ -40,7 +41,7 @@ def measure_slice(study: StudyOutput, name: str, bins: Bins | None, horizon: int
     name, grouping = _grouping(study, name, read, bins)
     outcomes = outcomes_of(source.read("scored", OUTCOME_COLUMNS))
     if horizon > 1:
-        outcomes = _with_returns_over(horizon, outcomes, study, read)
+        outcomes = _with_returns_over(horizon, outcomes, study)
     return figures_by(grouping, outcomes, horizon).rename_axis(name)
 
 
@@ -108,13 +109,13 @@ def _by_novelty_of_documents(study: StudyOutput, read: Read, bins: Bins | None) 
     return grouping and grouping._replace(note=f"{grouping.note} {note}".strip())
 
 
-def _with_returns_over(horizon: int, outcomes: ScoredRows, study: StudyOutput, read: Read) -> ScoredRows:
+def _with_returns_over(horizon: int, outcomes: ScoredRows, study: StudyOutput) -> ScoredRows:
     """Put the return over the index in so many sessions in place of the forward return."""
     from newsalpha.analysis.events.controls import Surroundings
     from newsalpha.analysis.events.doubtful import meets_doubtful_move
 
     numbers = outcomes.numbers
-    companies = read("company").combine_chunks()
+    companies = string_column(study.read("scored", ["company"]), "company")
     around = Surroundings(tables=study, entry=study.settings.entry, companies=companies, numbers=numbers)
     has_ended = numbers + horizon <= around.history.prices.lasts.max()
     returns = np.where(has_ended, around.forward(horizon), np.nan)

@@ -1,6 +1,7 @@
 """Grouping by any column that the news, or the signals, came with."""
 
 from functools import cached_property, partial
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,8 @@ import pyarrow.compute as pc
 from newsalpha.analysis.slices.grouping import Bins, Grouping, by_number, by_value, encoded
 from newsalpha.analysis.slices.standard import DEFAULT_BANDS, Read, months_of
 from newsalpha.core.threads import in_threads
+from newsalpha.inputs.market.identifiers import strings
+from newsalpha.inputs.reading.cells import as_text
 from newsalpha.inputs.reading.columns import fold
 from newsalpha.inputs.reading.numbers import parse_numbers, plain_numbers
 
@@ -35,9 +38,9 @@ class OtherColumns:
 
     def titles(self, rows_a_chunk: int | None = None) -> list[str]:
         """List the columns' titles, from all rows or from the first of each chunk."""
-        entries = [chunk[:rows_a_chunk].flatten() for chunk in self._lists.chunks]
-        parts = pc.split_pattern(pa.chunked_array(entries, pa.string()), "=", max_splits=1)
-        return encoded(pc.list_element(parts, 0))[1]
+        entries = [cast(pa.ListArray, chunk)[:rows_a_chunk].flatten() for chunk in self._lists.chunks]
+        parts = pc.split_pattern(pa.chunked_array(entries, pa.string()).combine_chunks(), "=", max_splits=1)
+        return strings(pc.list_element(parts, 0).unique())
 
     def values(self, name: str) -> pa.ChunkedArray | None:
         """Read the column of this title, in any spelling, or return None if no row has it."""
@@ -73,7 +76,7 @@ def by_column(texts: pa.ChunkedArray, read: Read, bins: Bins | None) -> Grouping
 
 def _as_numbers(texts: pa.ChunkedArray) -> np.ndarray | None:
     """Read texts as numbers, with either decimal mark. Return None if any is not one."""
-    cells = texts.combine_chunks().fill_null(pa.scalar(""))
+    cells = as_text(texts.combine_chunks())
     for mark in ".,":
         _, is_bad = parse_numbers(cells[:_ROWS_SAMPLED], mark)
         if is_bad.any():  # which spares a column of words the rest
@@ -90,4 +93,4 @@ def _are_many(numbers: np.ndarray) -> bool:
     ascending = np.sort(numbers[~np.isnan(numbers)])
     distinct_count = 1 + np.count_nonzero(np.diff(ascending))
     are_whole = (ascending == ascending.round()).all()
-    return distinct_count > (_MOST_WHOLE_NUMBERS if are_whole else _MOST_FRACTIONS)
+    return bool(distinct_count > (_MOST_WHOLE_NUMBERS if are_whole else _MOST_FRACTIONS))
