@@ -36,7 +36,7 @@ SKILLED = {
 REUTERS = {
     "rule": {"backtest.hold": [2, 3, 5, 10], "backtest.share": [0.05, 0.1, 0.2, 0.3, 0.5]},
     "model": {
-        "models": ["ridge", "logistic", "naive_bayes", "sestm"],
+        "models": ["stack", "logistic", "naive_bayes", "sestm"],
         "models.0.threshold": [0, 0.005, 0.015, 0.02, 0.03],
     },
 }
