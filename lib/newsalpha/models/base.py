@@ -13,9 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 from newsalpha.core.statistics.losses import log_loss
 from newsalpha.models.calibration import Calibration
 from newsalpha.models.corpus import Corpus, Documents
-from newsalpha.models.language.reading import Reading
 from newsalpha.models.parameters import ModelParameters
 from newsalpha.models.pretrained import PretrainedSource
+from newsalpha.models.reading import Reading
 from newsalpha.storage.schemas.columns import CLASSES
 
 VALIDATION_SHARE = 0.2  # of the rows, where `fit` is given no validation rows

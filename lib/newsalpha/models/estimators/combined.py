@@ -12,9 +12,9 @@ from sklearn.linear_model import LogisticRegression
 from newsalpha.models.base import FitData, Labelled, TextModel, log_probabilities
 from newsalpha.models.corpus import Corpus
 from newsalpha.models.estimators.weights import solve_weights
-from newsalpha.models.language.reading import Reading
 from newsalpha.models.parameters import parameter_set
 from newsalpha.models.pretrained import PretrainedSource
+from newsalpha.models.reading import Reading
 from newsalpha.models.vectorizers.covariates import CovariateColumns
 from newsalpha.settings.models import Covariate
 

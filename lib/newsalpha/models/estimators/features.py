@@ -8,9 +8,9 @@ from scipy import sparse
 from newsalpha.models.base import Labelled, NothingToLearn, TextModel
 from newsalpha.models.corpus import Corpus
 from newsalpha.models.kind import explaining_missing_library
-from newsalpha.models.language.reading import Reading
 from newsalpha.models.parameters import FeatureParameters, NgramParameters
 from newsalpha.models.pretrained import PretrainedSource, pretrained_sources
+from newsalpha.models.reading import Reading
 from newsalpha.models.spool import row_slices, scratch
 from newsalpha.models.vectorizers import Matrix, Vectorizer
 from newsalpha.models.vectorizers.annotator import AnnotatorVectors

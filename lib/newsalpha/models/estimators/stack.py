@@ -20,9 +20,9 @@ from newsalpha.models.estimators.features import NgramModel
 from newsalpha.models.estimators.forecaster import Forecaster, days_of
 from newsalpha.models.estimators.untrained import Untrained
 from newsalpha.models.kinds.stack import StackParameters
-from newsalpha.models.language.reading import Reading
 from newsalpha.models.parameters import parameter_set
 from newsalpha.models.pretrained import PretrainedSource
+from newsalpha.models.reading import Reading
 from newsalpha.models.vectorizers.covariates import CLIP, CovariateColumns
 from newsalpha.models.vectorizers.sparse_rows import matrix_over
 

@@ -15,9 +15,9 @@ from newsalpha.models.kinds.llm import ANSWERS, SERVER_CALLS, LlmParameters
 from newsalpha.models.kinds.pretrained import ClassifierParameters
 from newsalpha.models.language.prompts import write_prompt
 from newsalpha.models.language.question import Budget, Question
-from newsalpha.models.language.reading import Reading
 from newsalpha.models.parameters import FrozenParameters
 from newsalpha.models.pretrained import PretrainedSource, pretrained_sources
+from newsalpha.models.reading import Reading
 
 _USUAL_LABELS = {"positive": 1.0, "negative": -1.0, "neutral": 0.0}
 
@@ -98,7 +98,7 @@ class Pretrained(ClassifierParameters, Untrained):
 
         weights = Weights.current(self.encoder, self.revision)
         config = weights.config()
-        names = [str((config.id2label or {})[number]) for number in range(config.num_labels)]
+        names = [str(name) for _, name in sorted((config.id2label or {}).items())]
         self.revision_ = weights.revision
         self.label_values_ = _label_values(names, self.labels)
         self.problem_type_: str | None = config.problem_type

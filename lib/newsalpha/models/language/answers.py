@@ -143,7 +143,7 @@ def _new_texts(stored: StoredAnswers, batches: Batches, found_rows: list[np.ndar
         keys = keys_of(texts)
         rows = stored.rows_of(keys)
         found_rows.append(rows[rows >= 0])
-        for place in np.flatnonzero(rows < 0):
+        for place in np.flatnonzero(rows < 0).tolist():
             if keys[place] not in seen:
                 seen.add(keys[place])
                 yield texts[place]

@@ -117,7 +117,7 @@ class _Speaker:
             values[places] = torch.stack(by_answer, dim=1).cpu().numpy()
         return values
 
-    def _next_logits(self, ids: torch.Tensor, cache: transformers.Cache | None) -> torch.Tensor:
+    def _next_logits(self, ids: torch.Tensor, cache: Any) -> torch.Tensor:
         config = self.model.config
         if config.is_encoder_decoder:
             starts = torch.full_like(ids[:, :1], config.decoder_start_token_id)

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from newsalpha.errors import InputError
@@ -97,8 +98,8 @@ class StoredAnswers:
         numbers, starts = np.unique(files[by_file], return_index=True)
         pieces = []
         for number, wanted in zip(numbers, np.split(rows[by_file], starts[1:]), strict=True):
-            lists = self._read(self._files[number], ["values"])["values"].combine_chunks()
-            matrix = np.asarray(lists.flatten()).reshape(len(lists), -1)
+            lists = self._read(self._files[number], ["values"])["values"]
+            matrix = np.asarray(pc.list_flatten(lists)).reshape(len(lists), -1)
             pieces.append(matrix[wanted - self._file_starts[number]])
         return np.concatenate(pieces)[np.argsort(by_file)]
 

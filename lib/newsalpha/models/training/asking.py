@@ -12,7 +12,7 @@ from newsalpha.models.corpus import Corpus
 from newsalpha.models.entries import grid_points
 from newsalpha.models.language.answers import Answers, Estimate
 from newsalpha.models.language.question import Budget, Question, Usage
-from newsalpha.models.language.reading import Reading
+from newsalpha.models.reading import Reading
 from newsalpha.models.training.split import Fold
 from newsalpha.settings import ModelSpec
 

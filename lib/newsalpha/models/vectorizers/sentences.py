@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from newsalpha.models.corpus import Corpus, Documents
 from newsalpha.models.language.encoders import Embedding
-from newsalpha.models.language.reading import Reading
 from newsalpha.models.language.weights import Weights
+from newsalpha.models.reading import Reading
 from newsalpha.models.spool import Spool
 
 
