@@ -109,8 +109,8 @@ def whole_market(tables: Tables, entry: str, book: Book) -> Iterator[pa.Table]:
             weightings.append(np.nan_to_num(values.at(values.owners(prices.names)[companies], last_closes)))
         for row, weights in enumerate(weightings):
             invested = np.bincount(places, weights, minlength=len(sessions))
-            earned = np.bincount(places, weights * next_returns[companies, places], minlength=len(sessions))
-            returns[row, sessions + 1] = earned / np.where(invested > 0, invested, 1)
+            gains = np.bincount(places, weights * next_returns[companies, places], minlength=len(sessions))
+            returns[row, sessions + 1] = gains / np.where(invested > 0, invested, 1)
     for name, earned in zip(names, returns, strict=True):
         yield _table(name, book.days, gross=earned, net=earned, beta=np.ones(book.session_count))
 

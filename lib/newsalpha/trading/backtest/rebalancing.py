@@ -42,7 +42,7 @@ def rates_from_earlier_months(trader: Trader, rule: Backtest, costs: Costs) -> n
 
 def _fold_starts(trader: Trader) -> dict[int, int]:
     """Find the market's row of each fold's first score."""
-    first_days = trader.scores.rows.groupby("fold", as_index=False).session.min()
+    first_days = trader.scores.rows.drop_duplicates("fold")
     starts = np.searchsorted(trader.market.days, days_of(first_days))
     return {fold: start for fold, start in zip(first_days.fold, starts, strict=True) if start < len(trader.market.days)}
 
