@@ -111,6 +111,12 @@ def test_a_fee_counts_from_the_session_after_its_date(tmp_path):
     assert fees.tolist() == pytest.approx([0.5 * 0.003 / 360, 0.5 * 0.36 * 3 / 360, 0.5 * 0.72 / 360])
 
 
+def test_fees_may_have_a_decimal_comma(tmp_path):
+    files = {"borrow.csv": "Date;Ticker;Fee rate\n14.01.2019;ACME;1,250\n"}
+    study = still_study(tmp_path, [(30, "ACME", -1)], files, borrow="borrow.csv").run("backtest")
+    assert facts(study, "backtest")["borrow_bps"] == pytest.approx(125)
+
+
 def test_a_stock_that_cannot_be_borrowed_is_called_back_and_can_still_be_bought(tmp_path):
     signals = [(29, "WIDG", -1), (40, "WIDG", -1), (50, "WIDG", 1)]
     files = {"borrow.csv": f"{BORROW}{DAYS[30]},NOPE,1,no\n"}
