@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import random
+import tracemalloc
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -12,11 +13,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyarrow.csv import CSVWriter
 
 from newsalpha import Study
 from newsalpha.errors import InputError
 from newsalpha.inputs.news import large_files
+from newsalpha.inputs.news.news_table import COLUMNS
 from newsalpha.inputs.reading import delimited, records
+from newsalpha.inputs.reading.spans import NO_END, Span, SpanReader
+from newsalpha.settings import Source
 from tests.helpers import facts, small_study, study_file
 
 SPAN_BYTES = 3000
@@ -171,3 +176,26 @@ def test_a_file_read_in_spans_is_known_again_after_a_move_and_beside_a_new_one(b
     moved = Study.load(tmp_path / "study.yaml", study.out, {"news": "moved/*"}).run("ingest")
     assert facts(moved, "ingest")["files_read"] == 1
     pd.testing.assert_frame_equal(moved.table("stories")[: len(before)], before)
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_memory_does_not_grow_with_a_span(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(delimited, "BLOCK_CHARS", 1 << 18)
+    block = pa.Table.from_pylist(stories(8192, bodies=[BODIES[1] * 4]))
+    path = str(tmp_path / "news")
+
+    def peak(blocks):
+        options = {"compression": "none", "use_dictionary": False} if kind == "parquet" else {}
+        with {"csv": CSVWriter, "parquet": pq.ParquetWriter}[kind](path, block.schema, **options) as writer:
+            for _ in range(blocks):
+                writer.write_table(block)
+        span = Span(0, blocks) if kind == "parquet" else Span(1, NO_END)
+        before = pa.total_allocated_bytes()
+        tracemalloc.start()
+        in_arrow = max(pa.total_allocated_bytes() for _ in SpanReader(span)(Source(path=path), path, COLUMNS))
+        _, in_python = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return in_arrow - before + in_python
+
+    small = peak(2)
+    assert peak(20) < 1.5 * small
