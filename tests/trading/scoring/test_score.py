@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import math
 import subprocess
 import sys
 
@@ -19,10 +20,12 @@ from tests.helpers import (
     newsalpha,
     put,
     sessions_between,
+    signal_study,
     small_study,
     study_file,
 )
 
+SYMBOLS = ("ACME.O", "WIDG.N")
 RULES = {
     "default": {},
     "long windows": {"backtest": {"hold": 4, "max_positions": 4, "weights": "confidence", "hedge": True}},
@@ -147,3 +150,52 @@ def test_a_named_file_is_read_by_each_entry_that_shares_its_path(tmp_path):
     study = small_study(tmp_path, {"news.csv": "", "today.csv": ""}, news=news)
     today = _files_by_path(study.settings, [str(tmp_path / "today.csv")])[str(tmp_path / "today.csv")]
     assert [source.timezone for source in (today.source, *today.other_sources)] == list(zones.values())
+
+
+GRADUAL = {"hold": 2, "max_positions": 5, "rebalance": 0.5, "hedge": True, "capital": 1e8}
+
+
+def test_a_rule_that_trades_gradually_goes_on_from_given_weights_as_the_backtest_does(copy, tmp_path):
+    study = copy(backtest=GRADUAL)
+    positions = study.run("backtest").table("positions")
+    assert held(study.score(session="2019-11-01"), "2019-11-01") == pytest.approx(held(positions, "2019-11-01"))
+
+    # Before the session's own prices are known, the replay and the last targets lead to the same place.
+    live = copy(backtest=GRADUAL, as_of="2019-11-01T19:40:00Z")
+    last = study.score(session="2019-10-31", to=tmp_path).attrs["path"]
+    replayed, given = live.score(), live.score(positions=last)
+    pd.testing.assert_frame_equal(given, replayed)
+    assert (given.weight != 0).sum() > GRADUAL["max_positions"] + 1
+
+    from_cash = live.score(positions=put(tmp_path / "cash.csv", "company,weight,strength,signalled_on\n"))
+    assert 0 < max(map(abs, held(from_cash, "2019-11-01").values())) <= 0.5 / GRADUAL["max_positions"]
+
+
+def test_signals_are_traded_as_in_the_backtest_and_a_named_file_adds_to_them(tmp_path):
+    days = sessions_between("2019-01-03", "2019-02-28")
+    signals = [
+        f"{one} 12:00,{symbol},{math.sin(ord(symbol[0]) + n)}" for n, one in enumerate(days) for symbol in SYMBOLS
+    ]
+    study = signal_study(tmp_path, signals, backtest={"hold": 2, "weights": "confidence"}).run("backtest")
+    for session in days[-2:]:
+        assert held(study.score(session=session), session) == held(study.table("positions"), session) != {}
+
+    table = study.score(put(tmp_path / "today.csv", "time,symbol,score\n2019-03-01 10:00,WIDG.N,-7\n"))
+    assert table.attrs["session"] == "2019-03-01"
+    assert (table.symbol[0], table.score[0], table.weight[0] < 0) == ("WIDG.N", -7, True)
+    with pytest.raises(InputError, match="before the first signal"):
+        study.score(session="2019-01-02")
+
+
+def test_error_pages_are_counted_and_not_scored(planted, tmp_path):
+    first, second = planted.score(session="2019-12-20").symbol[:2]
+    stories = [
+        item("2020-01-03T15:00", "403 Forbidden", rics=[first]),
+        item("2020-01-03T15:01", f"{second} raises its forecast", rics=[second]),
+    ]
+    clean = planted.score(put(tmp_path / "clean.gz", archive_text(stories)), force=True)
+    stories[1]["data"]["body"] = "503 Service Unavailable"
+    table = planted.score(put(tmp_path / "today.gz", archive_text(stories)), force=True)
+    assert list(table.dropna(subset="score").symbol) == [second]
+    assert table.score[0] == clean.score[0]
+    assert "not scored: 2." in table.attrs["notes"][0]

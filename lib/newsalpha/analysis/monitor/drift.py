@@ -23,6 +23,7 @@ from newsalpha.trading.backtest.scores import days_of
 
 PAST = 500  # sessions
 _FEWEST_PAST = 60
+_FREEDOM_A_WINDOW = 0.6  # overlapping windows give 1.5 degrees of freedom each, and one side has 0.4 of those
 _SHOWN_PAST = 120
 _MOST_TEXTS = 5000  # of a month; more would not make the vocabulary surer
 
@@ -68,7 +69,7 @@ def limits_of(values: np.ndarray, test: Test) -> Limits:
 
     windows = counts / WINDOW  # that do not overlap
     sides = (test.least_fall is not None) + (test.least_rise is not None)
-    deviations = -special.stdtrit(windows, CHANCE_AT_ONE_LOOK / sides) * np.sqrt(1 + 1 / windows)
+    deviations = -special.stdtrit(_FREEDOM_A_WINDOW * windows, CHANCE_AT_ONE_LOOK / sides) * np.sqrt(1 + 1 / windows)
 
     def reach(of_side: np.ndarray, least: float | None) -> np.ndarray:
         """Each side has its own deviation, since bursts go up and silences go down."""

@@ -20,8 +20,8 @@ WORD_BUCKETS = 1024
 
 
 def volume(counts: np.ndarray) -> np.ndarray:
-    """Average the logarithm of the items a session, so that one burst counts for little."""
-    return _in_window(np.log1p(counts)) / WINDOW
+    """Find the logarithm of the items a session. Their roots are averaged, so that no burst or lull counts for much."""
+    return np.asarray(np.log1p((_in_window(np.sqrt(counts)) / WINDOW) ** 2))
 
 
 def coverage(has_news: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ class Scored:
     headlines: dict[str, str]  # each company's last in this session
     model: str | None  # names the fit that scored this session
     notes: list[str]
+    fault: str | None = None  # why this session has too few scores for its news
 
 
 class Feed(Protocol):

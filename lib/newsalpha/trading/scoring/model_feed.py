@@ -20,6 +20,7 @@ from newsalpha.trading.scoring.news import News
 from newsalpha.trading.scoring.predict import Built, documents_of, predict
 
 _MOST_UNANSWERED = 0.5  # of a session's documents; beyond that, the book would be emptied by mistake
+_ALWAYS_ALLOWED_UNANSWERED = 2
 _USUAL_MONTHS = 8  # enough to hold the sessions by which scarce news is judged
 
 
@@ -55,11 +56,11 @@ class ModelFeed:
 
         today = built.documents.filter(pc.field("session") == day.item())
         unanswered_count = int((~is_answered & (days_of(fresh) == day)).sum())
-        if unanswered_count > _MOST_UNANSWERED * len(today):
-            raise InputError(
-                f"The model failed to answer {unanswered_count:,} of the {len(today):,} documents of {day}, so no "
-                "targets were made. Score again once it answers."
-            )
+        failure = f"The model failed to answer {unanswered_count:,} of the {len(today):,} documents of {day}."
+        has_failed = unanswered_count > max(_MOST_UNANSWERED * len(today), _ALWAYS_ALLOWED_UNANSWERED)
+        notes = self._notes(day, built)
+        if unanswered_count and not has_failed:
+            notes.append(failure)
         return Scored(
             scores=Scores.of_predictions(predictions, centre=self._settings.backtest.centre),
             items=pd.concat([items_of_news(self._mentions_before(first_day)), items_of_news(built.mentions)]),
@@ -68,7 +69,8 @@ class ModelFeed:
                 row["company"]: row["headlines"][-1] for row in today.select(["company", "headlines"]).to_pylist()
             },
             model=model_on(self._folds, day),
-            notes=self._notes(day, built, unanswered_count),
+            notes=notes,
+            fault=failure if has_failed else None,
         )
 
     def _first_to_predict(self, number: int, stored: pd.DataFrame) -> int:
@@ -87,14 +89,10 @@ class ModelFeed:
         mentions = read_pieces("mentions", months[-_USUAL_MONTHS:], MENTION_COLUMNS)
         return mentions.filter(pc.field("session") < day.item())
 
-    def _notes(self, day: np.datetime64, built: Built, unanswered_count: int) -> list[str]:
+    def _notes(self, day: np.datetime64, built: Built) -> list[str]:
         notes = list(self._news.notes())
         if error_count := int((built.error_page_sessions == day).sum()):
             notes.append(f'Error pages such as "403 Forbidden" in this session\'s news, not scored: {error_count:,}.')
-        if unanswered_count:
-            notes.append(
-                f"Documents of this session that the model failed to answer, not scored: {unanswered_count:,}."
-            )
         refit_on = self._folds[-1].refit_on
         if refit_on and np.datetime64(refit_on) <= day:
             notes.append(f"The study refits its model on {refit_on}. Until `newsalpha run`, the old one scores.")

@@ -122,6 +122,8 @@ class _Scoring:
         )
 
     def _faults(self) -> Iterator[tuple[str, str]]:
+        if self._scored.fault:
+            yield record.SCARCE_NEWS, self._scored.fault
         cutoffs = self._settings.cutoffs(self._sessions)
         scarcity = Scarcity(self._scored.items.known_at.to_numpy(), self._sessions, cutoffs)
         for moment in filter(None, (self._moment, self._moment.present)):
