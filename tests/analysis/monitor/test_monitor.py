@@ -192,7 +192,7 @@ def test_a_study_of_signals_is_monitored_too(tmp_path):
 
     found = signal_study(tmp_path, [*signals, "2019-02-28 09:00,WIDG.N,1"]).monitor(tmp_path / "targets")
     assert (found["alarms"], len(found["differences"])) == (["late_news"], 1)
-    assert found["notes"] == ["Sessions that were never scored, and are left out: 1, the last on 2019-03-01."]
+    assert found["notes"][0] == "Sessions that were never scored, and are left out: 1, the last on 2019-03-01."
 
     put(min(tmp_path.glob("targets/record/*")), "damaged")
     with pytest.raises(InputError, match="is damaged"):

@@ -160,6 +160,8 @@ class Examination:
         missed = np.setdiff1d(days[days > recorded.days[0]], recorded.days)
         if len(missed):
             yield f"Sessions that were never scored, and are left out: {len(missed):,}, the last on {missed[-1]}."
+        if unscored := int((self._market.days > recorded.days[-1]).sum()):
+            yield f"The record ends on {recorded.days[-1]}. Later sessions that have prices: {unscored:,}."
         forced = [day for day, header in recorded.headers.items() if header.faults and not header.is_refused]
         if forced:
             yield f"Sessions that were scored only by `--force`: {len(forced):,}, the last on {forced[-1]}."

@@ -1,11 +1,14 @@
 """The monitor's findings as a page."""
 
+from datetime import date
+
 import numpy as np
 
 from newsalpha.analysis.monitor.results import Monitoring, Returns, Series
-from newsalpha.analysis.report.page.plots import BLUE, FINE_PERCENT, GREY, RED, Figure, figure, line
+from newsalpha.analysis.report.page.plots import BLUE, FINE_PERCENT, GREY, RED, Axis, Figure, figure, line
 from newsalpha.analysis.report.page.render import render
 
+_MOST_NAMED_DAYS = 7
 _MOST_DIFFERENCES = 200  # that are listed; monitor.json has all
 
 
@@ -31,9 +34,15 @@ def _returns(returns: Returns) -> Figure:
         line("backtest", returns.sessions, so_far(returns.backtest), GREY, width=4),
         line("record", None, so_far(returns.record), BLUE),
     ]
-    return figure("Return so far, before costs", traces, y=FINE_PERCENT)
+    return figure("Return so far, before costs", traces, _day_axis(returns.sessions), FINE_PERCENT)
 
 
 def _with_limits(series: Series) -> Figure:
     limits = [line("limit", None, side, RED, dash="dot") | {"mode": "lines"} for side in (series.lows, series.highs)]
-    return figure(series.title, [line("", series.sessions, series.values, BLUE), *limits], showlegend=False)
+    traces = [line("", series.sessions, series.values, BLUE), *limits]
+    return figure(series.title, traces, _day_axis(series.sessions), showlegend=False)
+
+
+def _day_axis(days: list[date]) -> Axis:
+    """Name each of a few days, since a time scale would mark their hours."""
+    return {"type": "date" if len(days) > _MOST_NAMED_DAYS else "category"}
