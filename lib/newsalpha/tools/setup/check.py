@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from newsalpha.corpus.annotate import saved
 from newsalpha.engine.runner import Runner
-from newsalpha.inputs.market.load import MarketData, read_market
+from newsalpha.inputs.market.load import MarketData, survey_market
 from newsalpha.inputs.market.notes import market_notes, some
 from newsalpha.inputs.news.files import files_by_path, news_files
 from newsalpha.inputs.reading.table import files_of
@@ -33,7 +33,7 @@ def check_study(settings: Settings, study: Runner | None = None) -> Iterator[str
     Given the `study` of these settings, it also counts the calls that a run would make to language models.
     """
     found = {path: filesystem.find(path) for path in settings.paths(list(Settings.model_fields))}
-    market = read_market(settings, found)
+    market = survey_market(settings, found)
     sessions = Sessions.from_table(market.tables["sessions"])
     yield labelled("exchange", f"{settings.exchange}, in {sessions.zone}")
     yield from _describe_market(settings, market)
