@@ -18,6 +18,7 @@ from newsalpha.models.corpus import Corpus
 from newsalpha.tools.synth.write import write_synthetic
 from tests.benchmarks.pretrained import CLASSIFIER
 from tests.helpers import BIN
+from tests.models.language.mock_server import MockServer
 from tests.slow.gguf_file import write_gguf
 from tests.slow.helpers import TOOLS, free_ports, serving, wait_for
 
@@ -102,6 +103,15 @@ def test_a_killed_run_goes_on_where_it_was_and_writes_the_key_nowhere(llama_serv
     assert answers.text_digest.is_unique
     written = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert KEY.encode() not in written + said.encode()
+
+
+def test_the_report_and_the_audit_ask_a_server_nothing_more(study_path, tmp_path):
+    with MockServer() as server:
+        study = Study.load(study_path, tmp_path, {"models": [{"name": "stack", "inputs": server.entry}]})
+        study.run(until="train")
+        calls = len(server.prompts)
+        study.audit(cuts=1, shuffles=2)
+        assert len(server.prompts) == calls > 0
 
 
 def test_a_real_classifier_tells_good_news_from_bad():

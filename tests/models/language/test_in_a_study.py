@@ -45,7 +45,7 @@ def test_check_foretells_the_calls_and_nothing_is_asked_twice(study_of, server):
     study = study_of(server.entry, {"name": "stack", "inputs": server.entry})
     said = "\n".join(check_study(study.settings, study))
     assert (server.prompts, "scores by token probabilities" in said) == ([], True)
-    study.run().audit(cuts=1, shuffles=2)
+    study.run(until="train")
     calls = len(server.prompts)
     assert f"{calls} to make" in said
     assert max(Counter(server.prompts).values()) == 1

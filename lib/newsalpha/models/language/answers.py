@@ -4,7 +4,8 @@ import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
+from importlib.util import find_spec
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,7 @@ class Answers:
         self._stored: dict[str, StoredAnswers] = {}
         self._lock = threading.RLock()
         self.spent: dict[str, Usage] = defaultdict(Usage)  # by the model's name
+        self.notices: list[str] = []
 
     @classmethod
     def temporary(cls, may_call_servers: bool = True) -> "Answers":
@@ -116,11 +118,21 @@ class Answers:
     def _stored_for(self, question: Question) -> StoredAnswers:
         return self._stored.setdefault(question.digest, StoredAnswers(self._folder, question))
 
+    @cached_property
+    def _executors_can_help(self) -> bool:
+        """torch is too large to be shipped with the other libraries, so the executors may lack it."""
+        if self._engine is None or not self._engine.prefers_spark(size=0):
+            return False
+        can_help = all(self._engine.run(_is_installed, ["torch", "transformers"], len))
+        if not can_help:
+            self.notices.append("Pretrained models ran on the driver, since the executors lack torch or transformers.")
+        return can_help
+
     def _results(self, question: Question, jobs: Iterable[list[str]]) -> Iterator[_JobResult]:
         """Run the jobs on Spark's executors, or here one by one, since torch uses all cores for each."""
         run_job = partial(_ask_and_store, folder=self._folder, question=question)
         # A server is called from the driver alone, which keeps its key there and `concurrency` true.
-        if self._engine and not question.is_remote and self._engine.prefers_spark(size=0):
+        if self._engine and not question.is_remote and self._executors_can_help:
             for some in _in_groups(jobs, _characters, _CHARACTERS_PER_SPARK_JOB):
                 yield from self._engine.run(run_job, some, _characters)
             return
@@ -128,6 +140,10 @@ class Answers:
             # Checked again, since the tokens that were really spent may be more than was guessed.
             self.require_affordable(question, Usage(len(job), sum(map(question.expected_tokens, job))))
             yield run_job(job)
+
+
+def _is_installed(library: str) -> bool:
+    return find_spec(library) is not None
 
 
 def _ask_and_store(texts: list[str], folder: str, question: Question) -> _JobResult:

@@ -46,6 +46,7 @@ def run(context: Context) -> None:
 
 
 def _notices(answers: Answers, folds: list[FoldFacts]) -> Iterator[str]:
+    yield from answers.notices
     for name, usage in answers.spent.items():
         if usage.calls:
             retries = f", with {usage.retries:,} retries" if usage.retries else ""
