@@ -5,17 +5,15 @@ import os
 import socket
 import threading
 import time
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
 
 from newsalpha.errors import DISK_FULL, InputError
-from newsalpha.storage import filesystem, s3
+from newsalpha.storage import filesystem
+from newsalpha.storage.tokens import token_at
 
 NAME = ".lease"
-TERM_SECONDS = 30.0  # a lease on S3 that is not renewed for this long may be taken over
-_CLOCK_SKEW_SECONDS = 900  # S3 refuses requests from a clock that is further off
+TERM_SECONDS = 30.0  # a lease on S3 or HDFS that is not renewed for this long may be taken over
 
 _HOLDER_BYTES = 200  # the holder's name is padded to this length, so that it covers the last one
 
@@ -30,6 +28,10 @@ def _busy(folder: str, holder: str) -> InputError:
     return InputError(f"{folder}: another run is writing here ({holder or 'just started'}). Wait for it to end.")
 
 
+def _not_ours(folder: str) -> InputError:
+    return InputError(f"{folder}: holds a file {NAME} that newsalpha did not write. Choose another folder.")
+
+
 @contextmanager
 def lease(folder: str) -> Iterator[Confirm]:
     """Keep other runs out of a folder.
@@ -39,11 +41,10 @@ def lease(folder: str) -> Iterator[Confirm]:
     if filesystem.is_local(folder):
         with _locked(folder):
             yield lambda: None
-    elif s3.is_s3(folder):
-        with _S3Lease(folder).held() as confirm:
+    else:
+        filesystem.require_fit_for_tables(folder)
+        with _RemoteLease(folder).held() as confirm:
             yield confirm
-    else:  # pyarrow has no conditional write for HDFS
-        yield lambda: None
 
 
 @contextmanager
@@ -63,7 +64,7 @@ def _locked(folder: str) -> Iterator[None]:
             raise _busy(folder, os.read(descriptor, _HOLDER_BYTES).decode(errors="replace").strip()) from None
         is_new_or_ours = os.pread(descriptor, len("process "), 0) in (b"", b"process ")
         if not is_new_or_ours:
-            raise InputError(f"{folder}: holds a file {NAME} that newsalpha did not write. Choose another folder.")
+            raise _not_ours(folder)
         with suppress(OSError):  # on a full disk, `clean` must still get the lock
             os.write(descriptor, _holder().ljust(_HOLDER_BYTES).encode())
         yield
@@ -71,25 +72,20 @@ def _locked(folder: str) -> Iterator[None]:
         os.close(descriptor)
 
 
-class _S3Lease:
-    """An object that changes only by conditional writes, so of two rivals exactly one succeeds."""
+class _RemoteLease:
+    """A lease on S3 or HDFS, where nothing frees it when its process dies, so that it has a term."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
-        self._store = s3.object_store(folder)
+        self._token = token_at(filesystem.join(folder, NAME))
         self._tag: str | None = None  # of the lease that we last wrote
         self._renewal_lock = threading.Lock()
 
     def _write(self, over: str | None) -> bool:
         """Write the lease if it still has the tag `over`, or with None if there is none. Tell whether that worked."""
-        from obstore.exceptions import AlreadyExistsError, PreconditionError
-
-        content = f"{_holder()}\n{uuid.uuid4()}".encode()  # new each time, since the tag is its hash
-        try:
-            self._tag = self._store.put(NAME, content, mode={"e_tag": over} if over else "create")["e_tag"]
-        except (AlreadyExistsError, PreconditionError, FileNotFoundError):
-            return False
-        return True
+        tag = self._token.write(_holder(), over)
+        self._tag = tag or self._tag
+        return tag is not None
 
     def _acquire(self) -> None:
         """Take the lease, waiting only as long as it takes to tell whether its holder is alive.
@@ -97,19 +93,21 @@ class _S3Lease:
         A holder is judged dead by watching its lease stand still, so no two clocks need agree.
         """
         first_tag = None
-        watched_since = time.monotonic()
+        first_seen = 0.0
         while not self._write(over=None):
-            try:
-                found = self._store.get(NAME)
-            except FileNotFoundError:  # it has just been released
+            asked_at = time.monotonic()
+            found = self._token.read()
+            if found is None:  # it has just been released
                 continue
-            tag = found.meta["e_tag"]
-            first_tag = first_tag or tag
-            if tag != first_tag:  # it was renewed, so its holder is alive
-                raise _busy(self._folder, bytes(found.bytes()).decode(errors="replace").splitlines()[0])
-            age = (datetime.now(UTC) - found.meta["last_modified"]).total_seconds()
-            still_for = max(time.monotonic() - watched_since, age - _CLOCK_SKEW_SECONDS)
-            if still_for > TERM_SECONDS and self._write(over=tag):
+            if not found.holder.startswith("process "):
+                raise _not_ours(self._folder)
+            if first_tag is None:  # the watch starts only here, since the time of a slow request proves nothing
+                first_tag = found.tag
+                first_seen = time.monotonic()
+            if found.tag != first_tag:  # it was renewed, so its holder is alive
+                raise _busy(self._folder, found.holder)
+            still_for = max(asked_at - first_seen, found.least_age_seconds)
+            if still_for > TERM_SECONDS and self._write(over=found.tag):
                 return
             time.sleep(TERM_SECONDS / 30)
 
@@ -138,4 +136,4 @@ class _S3Lease:
             renewer.join()
             with suppress(Exception):  # then it runs out by itself
                 self._renew()
-                self._store.delete(NAME)
+                self._token.delete()
