@@ -22,7 +22,6 @@ from newsalpha.models.training.facts import TrainingFacts, fold_of
 from newsalpha.models.training.outputs import OUTPUTS, outputs_of
 from newsalpha.settings import Settings
 from newsalpha.storage import filesystem
-from newsalpha.storage.files import read_pieces
 from newsalpha.storage.schemas import SCHEMAS, beside
 
 
@@ -47,7 +46,10 @@ def documents_of(tables: Tables, settings: Settings, stories: Iterable[pa.Table]
         each_story = story_builder(tables, settings, found)
         words = pa.concat_tables(story_words(each_story, batch) for batch in batches)
         if len(words):
-            novelty = _history_before(tables, words, stories_each=settings.novelty.stories).score(words)
+            months = tables.source("story_words").pieces("story_words")
+            first_session = pc.min(words["session"]).as_py()
+            history = History.before(first_session, months, words["company"].unique(), settings.novelty.stories)
+            novelty = history.score(words)
             stale = stale_among(novelty, settings.novelty)
 
     built = [builder.build(batch, stale) for batch in batches]
@@ -61,20 +63,6 @@ def documents_of(tables: Tables, settings: Settings, stories: Iterable[pa.Table]
         mentions=pa.concat_tables(one.mentions for one in built),
         error_page_sessions=builder.sessions.days[builder.session_numbers(error_pages)],
     )
-
-
-def _history_before(tables: Tables, words: pa.Table, stories_each: int) -> History:
-    """Read back, month by month, until each company of these stories has enough earlier ones."""
-    source = tables.source("story_words")
-    companies = words["company"].unique()
-    is_wanted = pc.field("company").isin(companies) & (pc.field("session") < pc.min(words["session"]))
-    history = History(stories_each)
-    for month in reversed(source.parts("story_words")):
-        earlier_stories = read_pieces("story_words", [source.piece(month)]).filter(is_wanted)
-        remembered = history.remember(earlier_stories)
-        if remembered == stories_each * len(companies):
-            break
-    return history
 
 
 def predict(tables: Tables, documents: pa.Table, trusted: Sequence[str]) -> pd.DataFrame:
