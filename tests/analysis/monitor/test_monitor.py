@@ -197,3 +197,14 @@ def test_a_study_of_signals_is_monitored_too(tmp_path):
     put(min(tmp_path.glob("targets/record/*")), "damaged")
     with pytest.raises(InputError, match="is damaged"):
         study.monitor(tmp_path / "targets")
+
+
+def test_news_on_a_stocks_first_day_is_not_late(tmp_path):
+    days = sessions_between("2019-01-03", "2019-03-01")
+    signals = [f"{day} 12:00,{symbol},1" for day in days for symbol in ("ACME.O", "WIDG.N")]
+    signal_study(tmp_path, signals)
+    prices = pd.read_csv(tmp_path / "prices.csv").query("symbol == 'ACME.O' or date >= '2019-02-27'")
+    files = {"prices.csv": prices.to_csv(index=False)}
+    signal_study(tmp_path, signals, files, as_of="2019-02-27T20:40:00Z").run("market").score(to=tmp_path / "targets")
+    found = signal_study(tmp_path, signals, files).monitor(tmp_path / "targets")
+    assert (found["alarms"], causes(found)) == ([], {"no_price"})

@@ -86,7 +86,10 @@ class Comparison:
         least_difference = _TOLERANCE * self.present.scores.rows.score.std(ddof=0)
         score_differs = _differs(rows, "score", least_difference)
         weight_differs = _differs(rows, "weight", _TOLERANCE * rows.backtest_weight.abs().to_numpy())
-        news = self._changes_of_news(rows)
+        # A company may join the study with its first price, so its news of that session was left out and not late.
+        is_first_price = (sessions > 0) & (sessions == self.market.has_price.argmax(axis=0)[companies])
+        is_new_listing = is_first_price & rows.recorded_score.isna().to_numpy()
+        news = np.where(is_new_listing, "", self._changes_of_news(rows))
         news_differs = news != ""
         reads_otherwise = of_days(header.corpus != corpus_of(settings) for header in headers)
         trades_otherwise = of_days(header.rule != rule_of(settings) for header in headers)
@@ -105,9 +108,9 @@ class Comparison:
         conditions = {
             "settings": reads_otherwise | (trades_otherwise & ~news_differs),
             **{cause: news == cause for cause in ("revised_news", "late_news", "after_scoring")},
-            "refit": is_refitted,
+            "refit": is_refitted & ~is_new_listing,
             "revised_prices": score_differs & has_both_scores & _differs(rows, "prices_digest", 0),
-            "no_price": lacks_a_price & ~score_differs,
+            "no_price": (lacks_a_price & ~score_differs) | is_new_listing,
             "own_move": ~score_differs & self._follows_from_own_move(rows, sessions, companies),
             "unanswered": ~has_both_scores & score_differs & any(model.name == "llm" for model in settings.models),
             "knock_on": is_disturbed & may_follow,
