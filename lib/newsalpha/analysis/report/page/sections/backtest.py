@@ -88,7 +88,7 @@ def _rolling(curves: Curves) -> NamedFigures:
     rolling = curves.rolling
     has_a_full_window = rolling.beta[-1] is not None
     if has_a_full_window:
-        yield "rolling_alpha_bps", over_time("Net alpha, bps a day", rolling.alpha_bps)
+        yield "rolling_alpha", over_time("Net alpha, bps a day", rolling.alpha_bps)
         yield "rolling_alpha_t", over_time("Alpha's t", rolling.alpha_t)
         yield "rolling_beta", over_time("Beta", rolling.beta)
 

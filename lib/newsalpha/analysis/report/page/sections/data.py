@@ -35,17 +35,23 @@ def _figures(summary: Summary) -> NamedFigures:
     labels = summary.choices.labels
     if summary.news and labels:
         yield from _corpus(summary.news.corpus)
-        yield "labels", _class_shares([row for row in summary.news.labelings.shares if row.measure == labels.baseline])
+        yield (
+            "label_shares",
+            _class_shares([row for row in summary.news.labelings.shares if row.measure == labels.baseline]),
+        )
 
 
 def _corpus(corpus: CorpusFigures) -> NamedFigures:
     months = corpus.months
     lengths = corpus.length
-    yield "by_year", _counts("Documents by year", list(corpus.years), list(corpus.years.values()))
-    yield "by_month", _counts("Documents by month", months.month, months.documents, month_axis(months.month))
+    yield "documents_by_year", _counts("Documents by year", list(corpus.years), list(corpus.years.values()))
+    yield "documents_by_month", _counts("Documents by month", months.month, months.documents, month_axis(months.month))
     yield "coverage", _coverage(months)
-    yield "by_weekday", _counts("Kept items by weekday", _WEEKDAYS, corpus.weekdays)
-    yield "by_time", _counts("Kept items by the exchange's time of day", _TIMES_OF_DAY, corpus.half_hours, {"dtick": 8})
+    yield "items_by_weekday", _counts("Kept items by weekday", _WEEKDAYS, corpus.weekdays)
+    yield (
+        "items_by_time",
+        _counts("Kept items by the exchange's time of day", _TIMES_OF_DAY, corpus.half_hours, {"dtick": 8}),
+    )
     yield "lengths", _counts("Documents by length", lengths.bin_starts, lengths.documents, {"title": "words, from"})
 
 

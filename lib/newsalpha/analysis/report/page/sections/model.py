@@ -69,10 +69,10 @@ def _learning_curves(fits: dict[str, ModelFit]) -> NamedFigures:
             strengths, losses = zip(*fit.losses_by_C, strict=True)
             by_strength.append(line(title, strengths, losses, colour))
     if by_epoch:
-        yield "epochs", figure("Learning curves: validation and training loss", by_epoch, x={"title": "epoch"})
+        yield "loss_by_epoch", figure("Learning curves: validation and training loss", by_epoch, x={"title": "epoch"})
     if by_strength:
         axis = {"title": "C: a larger one fits the training rows more closely", "type": "log", "dtick": 1}
-        yield "strengths", figure("Learning curves: validation loss", by_strength, x=axis, showlegend=True)
+        yield "loss_by_strength", figure("Learning curves: validation loss", by_strength, x=axis, showlegend=True)
 
 
 SECTION = Section(title="Model", position=60, is_in=lambda summary: summary.news is not None, figures=_figures)

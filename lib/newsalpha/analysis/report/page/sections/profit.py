@@ -21,8 +21,8 @@ _MOST_SECTORS = 40
 def _figures(summary: Summary) -> NamedFigures:
     detail = summary.backtest.detail
     assert detail
-    yield "months", _months(detail.attribution.by_month)
-    yield "companies", _companies(detail.attribution.by_company)
+    yield "profit_by_month", _months(detail.attribution.by_month)
+    yield "profit_by_company", _companies(detail.attribution.by_company)
     if detail.allocation.sectors:
         yield "sectors", _sectors(detail.allocation.sectors[:_MOST_SECTORS])
 
