@@ -6,6 +6,7 @@ The taker gets a copy of its own, which on a local disk consists of hard links. 
 import posixpath
 import uuid
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import combinations
 
 from newsalpha.engine.context import Context
@@ -30,6 +31,11 @@ class Lenders:
         for stage in stages:
             published = study.published(stage)
             self._outputs[stage.name].setdefault(published.manifest.fingerprint, published)
+
+    def have_read(self, paths: Iterable[str]) -> bool:
+        """Tell whether each of these is an input of some output on offer."""
+        offers = (offer for of_stage in self._outputs.values() for offer in of_stage.values())
+        return set(paths) <= {path for offer in offers for path in paths_in(offer.manifest.settings)}
 
     def lend_to(self, context: Context) -> bool:
         """Give a stage the very output that it would make, or else one to go on from. Tell whether it got any."""
