@@ -68,7 +68,8 @@ def test_datastreams_sheet_for_each_stock(tmp_path, name):
         np.testing.assert_allclose(found.close, expected.RI)
         np.testing.assert_allclose(found.traded_close, expected.P)
         np.testing.assert_allclose(found.volume, expected.VO * 1000)
-        np.testing.assert_allclose(found.market_value, expected.MV * 1e6)
+        values = prices_of(market, "market_values").loc[str(rows.iloc[7, 1])]
+        np.testing.assert_allclose(values.market_value, expected.MV * 1e6)
 
 
 def test_datastreams_sheet_for_each_datatype(tmp_path):
