@@ -31,8 +31,8 @@ def test_three_months_of_real_headlines_match_the_backtest_and_raise_no_alarm(tm
         ordered = rows[rows.weight != 0].set_index("company").weight.to_dict()
         concerned = backtest.keys() | ordered.keys()
         if all({(day, company), (days_before[day], company)} <= priced for company in concerned):
-            assert ordered == backtest != {}, day
-            matched += 1
+            assert ordered == backtest, day
+            matched += bool(ordered)  # on the last day of the year no score is a signal
     assert matched > 0.8 * len(DAYS)
     assert {total["cause"] for total in found["causes"]} <= {"no_price", "knock_on"}
 
