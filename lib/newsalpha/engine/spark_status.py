@@ -66,13 +66,18 @@ def task_progress() -> tuple[int, int]:
 
 @contextmanager
 def quiet_on_ctrl_c() -> Iterator[None]:
-    """Let Ctrl-C end a call to Spark without the traceback that py4j logs for it."""
+    """Let Ctrl-C end a call to Spark without the tracebacks that py4j logs for it, and for the connection it cuts."""
 
     def is_no_interrupt(record: logging.LogRecord) -> bool:
-        return not (record.exc_info and record.exc_info[0] is KeyboardInterrupt)
+        error = record.exc_info[1] if record.exc_info else None
+        causes = (error, error.__context__) if error else ()
+        return not any(isinstance(cause, KeyboardInterrupt) for cause in causes)
 
-    logging.root.addFilter(is_no_interrupt)
+    loggers = (logging.root, logging.getLogger("py4j.clientserver"))
+    for logger in loggers:
+        logger.addFilter(is_no_interrupt)
     try:
         yield
     finally:
-        logging.root.removeFilter(is_no_interrupt)
+        for logger in loggers:
+            logger.removeFilter(is_no_interrupt)
