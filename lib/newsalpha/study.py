@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from newsalpha.analysis.report.charts import Charts
 from newsalpha.analysis.report.saved import read_summary
 from newsalpha.analysis.results.display import display_of
 from newsalpha.core.processes import is_first_process
@@ -63,6 +64,9 @@ class Study(Runner):
         The keys, with their defaults filled in.
     out : str
         The output folder.
+    plot : Charts
+        The report's charts, each a method that returns a Plotly figure, such as `study.plot.equity()`.
+        `study.plot("equity")` takes the name as text, and `list(study.plot)` gives all that this study has.
 
     Examples
     --------
@@ -77,6 +81,8 @@ class Study(Runner):
     ... )
     >>> study.run()
     study: Evidence of an edge: ...
+    >>> study.plot.equity().data[0].name
+    'Net of costs'
     """
 
     def __init__(self, settings: Settings | None = None, out: AnyPath | None = None, **keys: Any) -> None:
@@ -96,6 +102,7 @@ class Study(Runner):
             implied = set() if settings.news else {"models"}
             self._given = Given(settings.model_dump(exclude_unset=True, exclude=implied), _FROM_KEYS, os.getcwd())
         super().__init__(settings, out or Path("out", settings.name), PIPELINE)
+        self.plot = Charts(self.out)
 
     def __repr__(self) -> str:
         return display_of(self).as_text()
@@ -203,12 +210,12 @@ class Study(Runner):
         return self
 
     def table(self, name: str, columns: Sequence[str] | None = None) -> "pd.DataFrame":
-        """Read a published table into pandas. No JVM is started.
+        """Read a stored table, or one of the report's, into pandas. No JVM is started.
 
         Parameters
         ----------
         name : str
-            The table, such as `documents`, `predictions` or `trades`.
+            The table, such as `documents`, `trades` or `leaderboard`. The report names each of its own beside it.
         columns : sequence of str, optional
             The columns to read. By default, all.
 
@@ -221,8 +228,14 @@ class Study(Runner):
         >>> study = Study.load("demo/study.yaml").run()
         >>> list(study.table("returns", ["session", "net"]))
         ['session', 'net']
+        >>> study.table("leaderboard").model[0]
+        'stack'
         """
-        return self.frame(name, columns)
+        if name in PIPELINE.tables():
+            return self.frame(name, columns)
+        from newsalpha.analysis.report.tables import report_table
+
+        return report_table(self, name, columns)
 
     def spark_table(self, name: str) -> "DataFrame":
         """Open a published table in Spark, through Delta's connector. It needs the extra `delta`.

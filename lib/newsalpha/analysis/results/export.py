@@ -1,8 +1,9 @@
 """Tables as files for other programs."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple, cast
+from typing import cast
 
 import pandas as pd
 import pyarrow as pa
@@ -11,20 +12,13 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from newsalpha.analysis.report.saved import read_summary
+from newsalpha.analysis.report.tables import REPORT_TABLES, frame_of
 from newsalpha.engine.runner import Runner
 from newsalpha.errors import InputError, did_you_mean
 from newsalpha.storage import filesystem
 from newsalpha.storage.globbing import would_match
 from newsalpha.storage.owned import Owned
 from newsalpha.storage.schemas import SCHEMAS
-
-
-class _InSummary(NamedTuple):
-    """Where summary.json has a table's rows. One of an earlier release may lack them."""
-
-    part: str
-    key: str
-
 
 FORMATS = ("csv", "parquet")
 _RESULTS = (
@@ -40,17 +34,17 @@ _RESULTS = (
     "slices",
     "cumulative_effect",
 )
-_REPORT_TABLES = {
-    "leaderboard": _InSummary("leaderboard", "models"),
-    "by_confidence": _InSummary("evaluation", "by_confidence"),
-    "label_shares": _InSummary("labelings", "shares"),
-    "regressions": _InSummary("backtest", "regressions"),
-    "delays": _InSummary("backtest", "delays"),
-    "quantiles": _InSummary("backtest", "quantiles"),
-    "by_company": _InSummary("backtest", "by_company"),
-    "decay": _InSummary("events", "decay"),
-    "intraday": _InSummary("intraday", "results"),
-}
+_OF_THE_REPORT = (
+    "leaderboard",
+    "by_confidence",
+    "label_shares",
+    "regressions",
+    "delays",
+    "quantiles",
+    "by_company",
+    "decay",
+    "intraday",
+)
 _FORMULA_START = r"^(\s*[=+@-]|[\t\r])"
 
 
@@ -58,16 +52,16 @@ def export(study: Runner, names: Sequence[str], folder: str, file_format: str) -
     """Write tables into a folder, and return their paths. Without names: the results, and the report's tables."""
     if file_format not in FORMATS:
         raise InputError(f"There is no format '{file_format}'. {did_you_mean(file_format, FORMATS)}")
-    known = [*filter(study.has, SCHEMAS), *_REPORT_TABLES]
+    known = [*filter(study.has, SCHEMAS), *REPORT_TABLES]
     for name in names:
         if name not in known:
             raise InputError(f"This study has no table '{name}'. {did_you_mean(name, known)}")
 
-    wanted = names or [*filter(study.has, _RESULTS), *_REPORT_TABLES]
-    of_report = _report_tables(study.out, [name for name in wanted if name in _REPORT_TABLES])
+    wanted = names or [*filter(study.has, _RESULTS), *_OF_THE_REPORT]
+    of_report = _report_tables(study.out, [name for name in wanted if name in REPORT_TABLES])
     files: dict[str, Iterator[pa.Table]] = {}
     for name in wanted:
-        if name not in _REPORT_TABLES:
+        if name not in REPORT_TABLES:
             files[f"{name}.{file_format}"] = _stored_batches(study, name)
         elif name in of_report:
             files[f"{name}.{file_format}"] = iter([of_report[name]])
@@ -81,17 +75,19 @@ def export(study: Runner, names: Sequence[str], folder: str, file_format: str) -
 
 
 def _report_tables(out: str, names: list[str]) -> dict[str, pa.Table]:
-    """Read those of these tables that have rows in the summary. A nested key becomes a column such as `net_sharpe`."""
+    """Read those of these tables that have rows in the summary."""
     if not names:
         return {}
     summary = read_summary(out)
-    tables = {}
-    for name in names:
-        place = _REPORT_TABLES[name]
-        part = summary.get(place.part) or {}
-        if rows := part.get(place.key):
-            tables[name] = pa.Table.from_pandas(pd.json_normalize(rows, sep="_"), preserve_index=False)
-    return tables
+    frames = {name: frame_of(summary, name).apply(_flat) for name in names}
+    return {name: pa.Table.from_pandas(frame, preserve_index=False) for name, frame in frames.items() if len(frame)}
+
+
+def _flat(column: pd.Series) -> pd.Series:
+    """Write a column of lists as JSON text, unless they hold only texts or only numbers."""
+    members = [one for cell in column if isinstance(cell, list) for one in cell if one is not None]
+    is_uniform = any(all(isinstance(one, kind) for one in members) for kind in (str, int | float))
+    return column if is_uniform else column.map(json.dumps, na_action="ignore")
 
 
 def _stored_batches(study: Runner, table: str) -> Iterator[pa.Table]:
