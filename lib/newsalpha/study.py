@@ -15,6 +15,7 @@ from newsalpha.analysis.report.saved import read_summary
 from newsalpha.analysis.results.display import display_of
 from newsalpha.core.processes import is_first_process
 from newsalpha.engine.lease import lease
+from newsalpha.engine.lending import Lenders
 from newsalpha.engine.progress import Progress
 from newsalpha.engine.runner import Runner
 from newsalpha.engine.spark_status import running_spark
@@ -175,10 +176,13 @@ class Study(Runner):
         self.run_until(until, progress)
         return self
 
-    def run_stages(self, stages: Sequence[Stage], show_progress: bool = False) -> None:
-        if any("stories" in stage.writes for stage in stages):
+    def run_stages(
+        self, stages: Sequence[Stage], show_progress: bool = False, lenders: Lenders | None = None
+    ) -> list[Stage]:
+        is_copied_already = lenders is not None and lenders.have_read(self.settings.paths(["news"]))
+        if any("stories" in stage.writes for stage in stages) and not is_copied_already:
             self._copy_news_from_spark()
-        super().run_stages(stages, show_progress)
+        return super().run_stages(stages, show_progress, lenders)
 
     def _copy_news_from_spark(self) -> None:
         if is_first_process():
