@@ -72,6 +72,16 @@ def test_early_stopping_keeps_the_best_epoch(news):
     np.testing.assert_array_equal(stopped.predict_proba(news), fit(epochs=best, patience=None).predict_proba(news))
 
 
+def test_accuracy_is_recorded_by_epoch(news):
+    early, late = news[:1000], news[1000:]
+    # So slow a network stays as it starts, so its training rows can be judged again afterwards.
+    settings = {"layers": (16,), "dropout": 0.0, "epochs": 2, "patience": None, "learning_rate": 1e-12}
+    model = models.DenseNetwork(**settings).fit(early, early.label, validation=(late, late.label))
+    uncalibrated = model.classes_[model.decision_function(early).argmax(axis=1)]
+    assert model.training_accuracies_ == pytest.approx([(uncalibrated == early.label).mean()] * 2)
+    assert model.accuracies_ == pytest.approx([model.score(late, late.label)] * 2)
+
+
 def test_training_draws_words_of_one_tone_together(news):
     model = models.EmbeddingNetwork(dimensions=16, batch_size=32, epochs=6, patience=None).fit(news, news.label)
     good = {
@@ -107,14 +117,14 @@ class UnevenPieces:
 
 
 def one_epoch_on_uneven_pieces():
-    """Return the loss and the weights. The last batch is too small for a second process to have a share."""
+    """Return the loss, the accuracy and the weights. The last batch is too small for a second process to have a share."""
     torch.manual_seed(0)
     module = torch.nn.Linear(3, 2)
     optimizer = torch.optim.SGD(module.parameters(), lr=0.5)  # Adam would hide a gradient of the wrong scale
     batches = np.split(np.arange(8), [5, 7])
     shared = across_processes(module, may_skip_parameters=False)
-    loss = train_epoch(shared, optimizer, UnevenPieces(), np.arange(8) % 2, np.linspace(0.5, 2, 8), batches)
-    return [loss, *module.weight.flatten().tolist()]
+    quality = train_epoch(shared, optimizer, UnevenPieces(), np.arange(8) % 2, np.linspace(0.5, 2, 8), batches)
+    return [*quality, *module.weight.flatten().tolist()]
 
 
 def train_as_one_of_two(rank, folder):

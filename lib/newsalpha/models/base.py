@@ -253,6 +253,8 @@ class TextModel(ClassifierMixin, BaseEstimator, ModelParameters):
 
     def _validation_loss(self, scores: np.ndarray, validation: Labelled) -> float:
         """Return the log loss that these scores have once they are calibrated."""
+        return log_loss(self._calibrated(scores, validation), validation.codes)
+
+    def _calibrated(self, scores: np.ndarray, validation: Labelled) -> np.ndarray:
         scores = self._by_class(scores)
-        calibration = Calibration().fit(scores, validation.codes, self.shares_)
-        return log_loss(calibration.predict_proba(scores), validation.codes)
+        return Calibration().fit(scores, validation.codes, self.shares_).predict_proba(scores)

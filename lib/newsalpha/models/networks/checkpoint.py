@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import safetensors.torch
 import torch
@@ -13,17 +14,28 @@ from newsalpha.storage import filesystem
 Tensors = dict[str, torch.Tensor]
 
 
+class Quality(NamedTuple):
+    """How well a network does on some rows."""
+
+    loss: float
+    accuracy: float
+
+
 @dataclass
 class Progress:
     """What the epochs so far have come to."""
 
-    validation_losses: list[float] = field(default_factory=list)  # zeros without validation rows
-    training_losses: list[float] = field(default_factory=list)
+    validation: list[Quality] = field(default_factory=list)  # zeros without validation rows
+    training: list[Quality] = field(default_factory=list)
     best_weights: Tensors = field(default_factory=dict)
 
     @property
     def epochs(self) -> int:
-        return len(self.validation_losses)
+        return len(self.validation)
+
+    @property
+    def validation_losses(self) -> list[float]:
+        return [epoch.loss for epoch in self.validation]
 
 
 @dataclass(frozen=True)
@@ -42,8 +54,8 @@ class Checkpoint:
             self.module.load_state_dict(latest_weights)
             self._restore_optimizer(saved)
         return Progress(
-            validation_losses=saved["losses"].tolist(),
-            training_losses=saved["training_losses"].tolist(),
+            validation=[Quality(*epoch) for epoch in saved["validation"].tolist()],
+            training=[Quality(*epoch) for epoch in saved["training"].tolist()],
             best_weights=_under("best/", saved),
         )
 
@@ -52,8 +64,8 @@ class Checkpoint:
         if self.path is None or not is_first_process():
             return
         tensors = {
-            "losses": torch.tensor(progress.validation_losses, dtype=torch.float64),
-            "training_losses": torch.tensor(progress.training_losses, dtype=torch.float64),
+            "validation": torch.tensor(progress.validation, dtype=torch.float64),
+            "training": torch.tensor(progress.training, dtype=torch.float64),
             **_prefixed("best/", progress.best_weights),
         }
         if not is_done:

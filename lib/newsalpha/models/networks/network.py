@@ -8,12 +8,13 @@ import torch
 from torch import nn
 
 from newsalpha.core.processes import process_rank
+from newsalpha.core.statistics.losses import log_loss
 from newsalpha.core.version import code_version
 from newsalpha.models.base import FitData, Labelled, TextModel
 from newsalpha.models.checkpoints import DIGEST_BYTES, checkpoint_path
 from newsalpha.models.corpus import Corpus
-from newsalpha.models.networks.checkpoint import Checkpoint, Progress, Tensors
-from newsalpha.models.networks.processes import across_processes, first_process_value
+from newsalpha.models.networks.checkpoint import Checkpoint, Progress, Quality, Tensors
+from newsalpha.models.networks.processes import across_processes, first_process_values
 from newsalpha.models.networks.training import Inputs, predict_scores, train_epoch
 from newsalpha.models.parameters import NetworkParameters
 from newsalpha.models.pytorch.devices import choose_device, device_of
@@ -44,6 +45,8 @@ class Network(TextModel, NetworkParameters):
     ----------
     losses_, training_losses_ : list of float
         After each epoch, on the validation rows and on the training rows.
+    accuracies_, training_accuracies_ : list of float
+        The same for the share of rows whose class is predicted. Training rows are judged as they are met, with dropout.
     weights_ : dict of ndarray
         The module's state.
     """
@@ -69,9 +72,12 @@ class Network(TextModel, NetworkParameters):
             torch.manual_seed(self.seed)
             inputs = self._fit_inputs(data)
             progress = self._train(self._module(is_new=True).to(device), inputs, data)
-        self.training_losses_ = progress.training_losses
         self.weights_ = {name: tensor.numpy() for name, tensor in progress.best_weights.items()}
-        self.losses_ = progress.validation_losses if data.validation else []
+        validated = progress.validation if data.validation else []
+        self.losses_ = [epoch.loss for epoch in validated]
+        self.accuracies_ = [epoch.accuracy for epoch in validated]
+        self.training_losses_ = [epoch.loss for epoch in progress.training]
+        self.training_accuracies_ = [epoch.accuracy for epoch in progress.training]
 
     def _train(self, module: nn.Module, inputs: Inputs, data: FitData) -> Progress:
         codes = data.training.codes
@@ -84,11 +90,10 @@ class Network(TextModel, NetworkParameters):
         progress = checkpoint.resume()
         while not self._is_done(progress, rows=len(codes)):
             batches = self._start_epoch(progress.epochs, rows=len(codes))
-            training_loss = train_epoch(shared_module, optimizer, inputs, codes, row_weights, batches)
-            loss = self._agreed_loss(module, validation_inputs, data.validation)
-            progress.training_losses.append(training_loss)
-            progress.validation_losses.append(loss)
-            if not self.patience or loss <= min(progress.validation_losses):
+            progress.training.append(train_epoch(shared_module, optimizer, inputs, codes, row_weights, batches))
+            quality = self._agreed_quality(module, validation_inputs, data.validation)
+            progress.validation.append(quality)
+            if not self.patience or quality.loss <= min(progress.validation_losses):
                 progress.best_weights = _copy_of_weights(module)
             checkpoint.save(progress, is_done=self._is_done(progress, rows=len(codes)))
         return progress
@@ -100,12 +105,15 @@ class Network(TextModel, NetworkParameters):
         torch.manual_seed(int(rng.integers(_SEED_LIMIT)) + process_rank())
         return [shuffled[batch] for batch in row_slices(rows, self.batch_size)]
 
-    def _agreed_loss(self, module: nn.Module, inputs: Inputs | None, validation: Labelled | None) -> float:
-        """Return the validation loss as the first process finds it, so that all stop at the same epoch."""
+    def _agreed_quality(self, module: nn.Module, inputs: Inputs | None, validation: Labelled | None) -> Quality:
+        """Judge the validation rows as the first process does, so that all stop at the same epoch."""
         if inputs is None or validation is None:
-            return 0.0
+            return Quality(loss=0.0, accuracy=0.0)
         scores = predict_scores(module, inputs, len(validation), len(self.classes_))
-        return first_process_value(self._validation_loss(scores, validation), device_of(module))
+        probabilities = self._calibrated(scores, validation)
+        is_right = probabilities.argmax(axis=1) == validation.codes
+        quality = Quality(loss=log_loss(probabilities, validation.codes), accuracy=float(is_right.mean()))
+        return Quality(*first_process_values(quality, device_of(module)))
 
     def _is_done(self, progress: Progress, rows: int) -> bool:
         if progress.epochs >= self.epochs:

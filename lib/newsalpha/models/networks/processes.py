@@ -1,5 +1,6 @@
 """Training in several processes under torchrun. In a single process, all of this does nothing."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 import torch
@@ -30,16 +31,16 @@ def without_averaging(module: nn.Module) -> AbstractContextManager[object]:
     return nullcontext()
 
 
-def mean_over_processes(value: torch.Tensor) -> float:
+def mean_over_processes(values: torch.Tensor) -> list[float]:
     if process_count() > 1:
-        distributed.all_reduce(value)
-    return float(value) / process_count()
+        distributed.all_reduce(values)
+    return (values / process_count()).tolist()
 
 
-def first_process_value(value: float, device: torch.device) -> float:
-    """Return the value that the first process gives, in every process."""
+def first_process_values(values: Sequence[float], device: torch.device) -> Sequence[float]:
+    """Return the values that the first process gives, in every process."""
     if process_count() == 1:
-        return value
-    shared = torch.tensor(value, dtype=torch.float64, device=device)
+        return values
+    shared = torch.tensor(values, dtype=torch.float64, device=device)
     distributed.broadcast(shared, src=0)
-    return float(shared)
+    return shared.tolist()

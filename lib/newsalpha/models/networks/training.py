@@ -10,6 +10,7 @@ from torch import nn
 from torch.nn import functional
 
 from newsalpha.core.processes import process_count, process_rank
+from newsalpha.models.networks.checkpoint import Quality
 from newsalpha.models.networks.processes import mean_over_processes, without_averaging
 from newsalpha.models.pytorch.devices import device_of, mixed_precision
 from newsalpha.models.spool import row_slices
@@ -36,11 +37,11 @@ def train_epoch(
     codes: np.ndarray,
     row_weights: np.ndarray,
     batches: Sequence[np.ndarray],
-) -> float:
-    """Take a step for each batch, and return the mean loss. Several processes take the same steps as one would."""
+) -> Quality:
+    """Take a step for each batch, and return the mean quality. Several processes take the steps that one would."""
     device = device_of(module)
     module.train()
-    total_loss = torch.zeros((), device=device)
+    totals = torch.zeros(2, device=device)
     for batch in batches:
         optimizer.zero_grad()
         own_rows, scale = _own_share(batch)
@@ -51,12 +52,14 @@ def train_epoch(
             is_last = number == len(pieces)
             with nullcontext() if is_last else without_averaging(module):
                 with mixed_precision(device):
-                    losses = functional.cross_entropy(module(piece).float(), truth, reduction="none")
-                loss = losses @ weights
+                    scores = module(piece).float()
+                loss = functional.cross_entropy(scores, truth, reduction="none") @ weights
                 loss.backward()
-            total_loss += loss.detach()
+            right = (scores.argmax(dim=1) == truth).sum() * scale
+            totals += torch.stack([loss.detach(), right])
         optimizer.step()
-    return mean_over_processes(total_loss) / len(batches)
+    total_loss, total_right = mean_over_processes(totals)
+    return Quality(loss=total_loss / len(batches), accuracy=total_right / sum(map(len, batches)))
 
 
 def predict_scores(module: nn.Module, inputs: Inputs, documents: int, classes: int) -> np.ndarray:

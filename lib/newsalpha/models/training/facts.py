@@ -50,6 +50,8 @@ class ModelFit(msgspec.Struct, frozen=True, kw_only=True):
     C: float | None
     epoch_losses: list[float | None]  # on the validation rows
     training_losses: list[float | None] = []
+    epoch_accuracies: list[float] = []  # on the validation rows, once calibrated
+    training_accuracies: list[float] = []  # of each batch just before its step, with dropout
     losses_by_C: list[tuple[float, float | None]] = []
     has_word_vectors: bool = False
     pretrained: list[PretrainedSource]

@@ -42,6 +42,8 @@ class Fitted(NamedTuple):
             C=getattr(model, "C_", None),
             epoch_losses=getattr(model, "losses_", []),
             training_losses=getattr(model, "training_losses_", []),
+            epoch_accuracies=getattr(model, "accuracies_", []),
+            training_accuracies=getattr(model, "training_accuracies_", []),
             losses_by_C=getattr(model, "losses_by_C_", []),
             has_word_vectors=model.has_learnt_ and hasattr(vectors, "neighbours"),
             pretrained=model.pretrained_on(),
