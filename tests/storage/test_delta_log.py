@@ -42,4 +42,5 @@ def test_a_table_of_an_earlier_release_gains_the_new_columns(tmp_path, monkeypat
 
     expected = [{"symbol": "A", "added": None}, {"symbol": "B", "added": 1}]
     assert Piece("symbols", (old, new)).read_in_order().to_pylist() == expected
-    assert DeltaTable(tmp_path).to_pyarrow_table().sort_by("symbol").to_pylist() == expected
+    as_others_read_it = pa.table(DeltaTable(tmp_path).to_pyarrow_table(engine="datafusion"))
+    assert sorted(as_others_read_it.to_pylist(), key=lambda row: row["symbol"]) == expected

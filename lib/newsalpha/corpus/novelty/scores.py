@@ -40,11 +40,10 @@ class History:
         self._stories_per_company = stories
         self._recent = SCHEMAS["story_words"].empty_table()
 
-    def remember(self, stories: pa.Table) -> int:
-        """Take in rows of story_words without scoring them, and return how many stories are then kept."""
+    def remember(self, stories: pa.Table) -> None:
+        """Take in rows of story_words without scoring them."""
         rows = _by_company_and_time(pa.concat_tables([self._recent, stories]))
         self._keep_last(rows, _company_numbers(rows))
-        return len(self._recent)
 
     @classmethod
     def before(cls, session: date, months: Sequence[Piece], companies: pa.Array, stories: int) -> "History":
