@@ -6,6 +6,7 @@ from pyspark.sql import functions as F
 
 from newsalpha.engine import spark as tasks
 from newsalpha.engine.spark_start import start
+from newsalpha.engine.spark_status import quiet_on_ctrl_c
 from newsalpha.errors import InputError
 
 ZONE = "spark.sql.session.timeZone"
@@ -44,3 +45,16 @@ def test_executors_without_the_package_or_with_another_release_say_so(spark, mon
     monkeypatch.setattr(tasks, "RELEASE", "0.0.1")
     with pytest.raises(InputError, match=r"executors have newsalpha \d.*Install 0\.0\.1"):
         tasks.run_jobs(spark, len, ["a"], len)
+
+
+def test_an_error_that_ctrl_c_leads_to_counts_as_ctrl_c():
+    def cut_short():
+        try:
+            raise KeyboardInterrupt
+        finally:
+            raise ConnectionError("Answer from Java side is empty")
+
+    with pytest.raises(KeyboardInterrupt), quiet_on_ctrl_c():
+        cut_short()
+    with pytest.raises(ConnectionError), quiet_on_ctrl_c():
+        raise ConnectionError

@@ -15,13 +15,13 @@ from zipimport import zipimporter
 
 import pyarrow as pa
 from pyspark import cloudpickle
-from pyspark.errors import PySparkException
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 from newsalpha.core.release import RELEASE
 from newsalpha.core.threads import Job, Result
+from newsalpha.engine.spark_status import comes_of_ctrl_c
 from newsalpha.engine.writers import Outputs
 from newsalpha.errors import InputError, faults_explained
 from newsalpha.storage.files import Piece
@@ -164,12 +164,11 @@ def _collected(outcomes: DataFrame) -> list[bytes]:
     session.addTag(tag)
     try:
         return [row.outcome for row in outcomes.collect()]
-    except KeyboardInterrupt:
-        with suppress(Exception):  # under spark-submit, the same key has ended the JVM
-            session.interruptTag(tag)
-        raise
-    except PySparkException as error:
-        if missing := _MISSING_MODULE.search(str(error)):
+    except BaseException as error:
+        if comes_of_ctrl_c(error):
+            with suppress(Exception):  # under spark-submit, the same key has ended the JVM
+                session.interruptTag(tag)
+        elif missing := _MISSING_MODULE.search(str(error)):
             raise InputError(
                 f"Spark's executors cannot run newsalpha: {missing[1]}. Install newsalpha {RELEASE} in their Python, "
                 "or let `newsalpha submit` ship it."

@@ -69,15 +69,22 @@ def quiet_on_ctrl_c() -> Iterator[None]:
     """Let Ctrl-C end a call to Spark without the tracebacks that py4j logs for it, and for the connection it cuts."""
 
     def is_no_interrupt(record: logging.LogRecord) -> bool:
-        error = record.exc_info[1] if record.exc_info else None
-        causes = (error, error.__context__) if error else ()
-        return not any(isinstance(cause, KeyboardInterrupt) for cause in causes)
+        return not (record.exc_info and comes_of_ctrl_c(record.exc_info[1]))
 
     loggers = (logging.root, logging.getLogger("py4j.clientserver"))
     for logger in loggers:
         logger.addFilter(is_no_interrupt)
     try:
         yield
+    except Exception as error:
+        if comes_of_ctrl_c(error):
+            raise KeyboardInterrupt from None
+        raise
     finally:
         for logger in loggers:
             logger.removeFilter(is_no_interrupt)
+
+
+def comes_of_ctrl_c(error: BaseException | None) -> bool:
+    """Tell whether an error is Ctrl-C, or arose while that was handled, as when py4j then calls the JVM once more."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or comes_of_ctrl_c(error.__context__))
