@@ -23,22 +23,35 @@ class ModelSpec(Section):
     """An entry under `models`. Its keys other than these are the model's own parameters."""
 
     name: str
+    """A built-in model, or one that you have registered."""
     label: Annotated[str, Field(pattern=r"^[\w.-]+$")] | None = None
+    """What tables and the report call this entry, where the same model is listed twice."""
     parameters: dict[str, Any] = {}
+    """The model's own parameters, which may also stand directly in the entry."""
     grid: dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]] = {}
+    """A list of values for each parameter to search, inside the training rows."""
     labelings: bool = False
+    """Whether the search also tries `plain`, `market` and `jensen` labels at each of `labels.thresholds`."""
     folds: Annotated[int, Field(ge=2, le=50)] = 5
+    """The folds of a search, each of which is tested after all the training sessions before it."""
     baseline: Measure | None = None
+    """The measure of abnormal return to train on, in place of the study's."""
     threshold: Amount | None = None
+    """The labels' threshold to train on, in place of the study's."""
     covariates: Annotated[tuple[Covariate, ...], BeforeValidator(listed)] = ()
+    """What the model sees beside the text."""
     per_sector: bool = False
+    """Whether to fit a model for each sector with 200 training rows, and one of all rows for the rest."""
     seeds: Positive = 1
+    """The number of fits with different seeds to average."""
     of: tuple["ModelSpec", ...] = ()
+    """For `average`: the entries whose probabilities are averaged."""
     inputs: Annotated[tuple["ModelSpec", ...], BeforeValidator(listed)] = Field(default=(), exclude_if=_is_empty)
     """For `stack`: entries of `pretrained` or `llm`, whose scores become predictors of it."""
     vintages: dict[date, str] = Field(default={}, exclude_if=_is_empty)
     """Versions of a pretrained model by their knowledge cut-offs; each fold takes the newest from before its test."""
-    identity: str | None = None  # a digest of a user's estimator, so that a change to it trains again
+    identity: str | None = None
+    """A digest of an estimator of your own, which newsalpha fills in so that a change to it trains again."""
 
     @classmethod
     def expand(cls, given: Any) -> Any:

@@ -45,19 +45,26 @@ class Ingest(Section):
     """How much broken input is borne, and what becomes of the rows of news files that are gone."""
 
     max_broken_share: Annotated[float, Field(ge=0, le=1)] = 0.01
+    """The run fails if more than this share of the news items cannot be read."""
     missing_files: Literal["error", "keep", "remove"] = "error"
+    """Whether a news file that was ingested and is gone stops the run, or has its rows kept or removed."""
     forget: Annotated[tuple[Location, ...], BeforeValidator(listed)] = Field(
         default=(), exclude_if=lambda paths: not paths
     )
+    """Files or globs that are gone, and whose rows may be lost too."""
 
 
 class Split(Section):
     """How time is cut into training, validation and test periods."""
 
     test_from: date | None = None
+    """The first day of the test period; without it, testing starts after 60 sessions and 100 labelled documents."""
     refit_sessions: Positive | None = None
+    """The model is fitted again after this many test sessions; with `stack` and `test_from`, the default is 252."""
     validation_share: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    """The last share of the sessions before each test block, and at most 252 of them, is kept for validation."""
     gap_sessions: Annotated[int, Field(ge=0)] = 5
+    """A label must end this many sessions before the next block starts."""
 
 
 Shortcut = Literal[
@@ -76,35 +83,64 @@ class Settings(Section):
     """A whole study file."""
 
     name: str = "study"
+    """The report's title, which is by default the study file's name."""
     exchange: Annotated[str, AfterValidator(str.upper)]
+    """The code of the calendar that decides sessions and cut-offs, such as `XNYS` or `XSTO`."""
     news: Annotated[tuple[NewsSource, ...], BeforeValidator(listed), Field(min_length=1)] = ()
+    """The news files, as one input or a list; a study needs `news`, `signals` or both."""
     signals: SignalSource | None = None
+    """Scores of your own, which are traded as they are, or set against the model if there is `news` too."""
     companies: CompanySource
+    """The table of companies, with their symbols and names."""
     membership: MembershipSource | None = None
+    """When each company was in the index; without it, a company is a member from its first price on."""
     prices: PriceSource
+    """The stocks' daily prices."""
     index: PriceSource
+    """The daily prices of the index that returns are measured against."""
     actions: SymbolSource | None = Field(default=None, exclude_if=lambda actions: actions is None)
+    """Dividends and splits, for prices that are not adjusted for them."""
     rates: Source | None = None
+    """The risk-free rate, in percent a year."""
     factors: Source | None = None
+    """Kenneth French's daily factor files."""
     ticks: Annotated[tuple[TickSource, ...], BeforeValidator(listed)] = ()
+    """Trades, quotes or bars for the intraday backtest, as one input or a list."""
     as_of: AwareDatetime | None = None
+    """A time with its zone, after which no news, signal, price, tick or change of members is seen."""
     entry: Literal["close", "open"] = Field("close", exclude_if=lambda entry: entry == "close")
+    """Whether positions are taken at the close or at the open, which moves the cut-off and the labels too."""
     ingest: Ingest = Ingest()
+    """How much broken news is tolerated, and what becomes of files that are gone."""
     documents: Documents = Documents()
+    """Which stories count for a company, and how they are gathered into documents."""
     text: Text = Text()
+    """The steps that clean a text."""
     novelty: Novelty | None = None
+    """Scores each story against its company's earlier ones; `true` takes the defaults."""
     annotator: Annotator | None = None
+    """A Spark NLP preset or a saved Spark ML pipeline to run on the documents."""
     labels: Labels = Labels()
+    """Which return a document is judged by."""
     split: Split = Split()
+    """How time is cut into training, validation and test periods."""
     # Loading a study completes these entries, and adds the default model if there is none: see models/catalogue.py.
     models: Annotated[tuple[ModelSpec, ...], BeforeValidator(listed), Field(min_length=1)] = ()
+    """The models to fit, by default `stack`; each fold trades the one that does best on validation data."""
     backtest: Backtest = Backtest()
+    """The rule by which scores are traded, and its costs."""
     sweep: Sweep | None = None
+    """Other rules to backtest, each of which counts as a trial."""
     intraday: Intraday | None = None
+    """Trades each signal within its day, on the `ticks`; `true` takes the defaults."""
     shortcuts: Annotated[tuple[Shortcut, ...], BeforeValidator(listed)] = ()
+    """Known flaws to commit on purpose, in order to reproduce published work."""
     seed: Annotated[int, Field(ge=0)] = 0
+    """The seed of everything that is random."""
     store: Location | None = None
+    """A folder in which studies share the stages that they have in common, and their count of trials."""
     spark: dict[str, str | bool] = {}
+    """Spark options, with or without the prefix `spark.`."""
 
     @field_validator("models")
     @classmethod

@@ -123,11 +123,17 @@ class Sweep(Section):
     """The values to backtest in every combination. A key without any keeps its value under `backtest`."""
 
     share: Several[Share] = ()
+    """The values of `backtest.share` to try."""
     min_confidence: Several[Share] = ()
+    """The values of `backtest.min_confidence` to try, beside those of `share`."""
     max_positions: Several[Count] = ()
+    """The numbers of slots to try."""
     hold: Several[Count] = ()
+    """The holding periods to try, in sessions."""
     side: Several[Side] = ()
+    """The sides to try."""
     cost_bps: Several[Amount] = ()
+    """The least costs of a trade to try, in basis points."""
 
     @model_validator(mode="after")
     def _is_not_endless(self) -> Self:
@@ -143,10 +149,15 @@ class Intraday(Section):
     """How each signal is traded within its day, on ticks or bars."""
 
     delays: Annotated[Several[SecondsOfADay], Field(min_length=1)] = (0.1, 1.0, 5.0, 10.0, 60.0)
+    """The seconds from the news to the order, each of which is backtested."""
     hold_minutes: Annotated[float, Field(gt=0, le=1440)] = 60
-    symbols: dict[str, str] = {}  # a company's symbol in the ticks, where that differs
-    hedge: str | None = None  # a symbol in the ticks
-    hedge_ratio: float | None = None  # by default the stock's beta
+    """The minutes of trading hours from the order to the exit, which is at the close at the latest."""
+    symbols: dict[str, str] = {}
+    """What to trade for a company, where the ticks have another symbol for it."""
+    hedge: str | None = None
+    """The symbol in the ticks that stands for the market."""
+    hedge_ratio: float | None = None
+    """How much of the hedge is held against each trade, which is by default the stock's beta."""
 
     @classmethod
     def expand(cls, given: Any) -> Any:
