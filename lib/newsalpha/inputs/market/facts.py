@@ -29,6 +29,7 @@ class MarketFacts(msgspec.Struct, frozen=True, kw_only=True):
     index_rows: dict[str, int]  # as `price_rows`
     companies_without_prices: list[str]
     members_without_company: list[str]  # symbols in the member lists that the companies file lacks
+    absent_members: dict[str, int] = {}  # how many of those were in the index in each month, if any ever was
     companies_never_members: list[str]
     sessions_without_index: int  # sessions with prices but no index level
     price_faults: dict[str, FaultCount]  # by kind of fault

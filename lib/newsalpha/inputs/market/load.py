@@ -88,6 +88,7 @@ def stream_market(settings: Settings, found: Found, take: Callable[[PriceBatch],
         index_rows=index.funnel,
         companies_without_prices=sorted(set(identifiers.companies) - priced_companies),
         members_without_company=sorted(_members_during(priced_days, spells.unknown)),
+        absent_members=_members_by_month(priced_days, spells.unknown),
         companies_never_members=sorted(priced_companies - _members_during(priced_days, spells.known)),
         sessions_without_index=len(
             np.setdiff1d(priced_numbers, index.table.filter(pc.field("close") > 0)["number"].to_numpy())
@@ -149,3 +150,12 @@ def _members_during(days: np.ndarray, spells: Sequence[Spell]) -> set[str]:
     """Name those that were members at any time from the earliest of these days to the latest."""
     first, last = days.min(), days.max()
     return {spell.member for spell in spells if spell.joined_on <= last and spell.left_on > first}
+
+
+def _members_by_month(days: np.ndarray, spells: Sequence[Spell]) -> dict[str, int]:
+    """Count the members of each month that these days span. Without spells, no month is listed."""
+    if not spells:
+        return {}
+    names, joined_on, left_on = map(np.array, zip(*spells, strict=True))
+    months = np.arange(days.min().astype("datetime64[M]"), days.max().astype("datetime64[M]") + 1)
+    return {str(month): len(set(names[(joined_on < month + 1) & (left_on > month)])) for month in months}

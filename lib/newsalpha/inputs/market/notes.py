@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from newsalpha.inputs.market.facts import STALE_SESSIONS, HoldsDividends, MarketFacts
 
-_FAULTS = {
+FAULTS = {
     "gap": "Gaps in the prices, across which no label is made",
     "gross": "Closes that no market could have made, at which nothing is traded, earned or labelled",
     "gross_open": "Opens that no market could have made, at which nothing is traded, earned or labelled",
@@ -17,6 +17,10 @@ _FAULTS = {
 }
 # Vendors that pad holidays put about 4% of their rows on them. More than this suggests another exchange's calendar.
 _MAX_SHARE_ON_HOLIDAYS = 0.06
+
+
+class Caveat(str):
+    """A note on something that could change the verdict. The report shows these first."""
 
 
 def some(names: Sequence[str], shown: int = 8) -> str:
@@ -32,6 +36,12 @@ def market_notes(facts: MarketFacts, entry: str) -> Iterator[str]:
     yield from _on_dividends(facts.dividends)
     yield from _on_companies(facts)
     yield from _on_prices(facts, entry)
+    yield from fault_notes(facts)
+
+
+def fault_notes(facts: MarketFacts) -> Iterator[str]:
+    for kind, fault in facts.price_faults.items():
+        yield f"{FAULTS[kind]}: {fault.count:,}, such as {fault.first}. The price_faults table lists them."
 
 
 def _on_dividends(holds: HoldsDividends) -> Iterator[str]:
@@ -41,12 +51,12 @@ def _on_dividends(holds: HoldsDividends) -> Iterator[str]:
         mismatch = "The prices hold dividends and the index does not"
     else:
         mismatch = "The index holds dividends and the prices do not"
-    yield f"{mismatch}, which shifts abnormal returns by the dividend yield."
+    yield Caveat(f"{mismatch}, which shifts abnormal returns by the dividend yield.")
 
 
 def _on_companies(facts: MarketFacts) -> Iterator[str]:
     if absent := facts.members_without_company:
-        yield (
+        yield Caveat(
             f"Index members missing from the companies file: {some(absent)}. "
             "If only survivors are in it, the result is biased."
         )
@@ -64,8 +74,8 @@ def _on_prices(facts: MarketFacts, entry: str) -> Iterator[str]:
         yield f"Sessions with prices but no index level: {facts.sessions_without_index:,}."
     on_holidays = facts.price_rows.get("not_a_session", 0)
     if on_holidays > _MAX_SHARE_ON_HOLIDAYS * facts.price_rows["read"]:
-        yield f"{on_holidays:,} prices are dated on days when the exchange was shut. Is `exchange` right?"
-    yield from facts.too_early
+        yield Caveat(f"{on_holidays:,} prices are dated on days when the exchange was shut. Is `exchange` right?")
+    yield from map(Caveat, facts.too_early)
     if shut := facts.price_rows.get("own_exchange_shut"):
         yield f"Prices that are left out, since the listing's own exchange was shut that day: {shut:,}."
     if late := facts.price_rows.get("after_next_cutoff"):
@@ -76,5 +86,3 @@ def _on_prices(facts: MarketFacts, entry: str) -> Iterator[str]:
         yield f"Opens that only copy the last close, at which nothing is traded or labelled: {facts.copied_opens:,}."
     if unmatched := facts.actions.get("unknown_symbol"):
         yield f"Dividends and splits whose symbol is not in the companies file: {unmatched:,}."
-    for kind, fault in facts.price_faults.items():
-        yield f"{_FAULTS[kind]}: {fault.count:,}, such as {fault.first}. The price_faults table lists them."
