@@ -11,7 +11,14 @@ import numpy as np
 import pandas as pd
 
 from newsalpha.trading.costs.estimates import BAR_SESSIONS
-from newsalpha.trading.costs.spreads import NOISE_FACTOR, SPREAD_FACTOR, VALUE_POWER, Bars, spread_from_bars, spread_from_trading
+from newsalpha.trading.costs.spreads import (
+    NOISE_FACTOR,
+    SPREAD_FACTOR,
+    VALUE_POWER,
+    Bars,
+    spread_from_bars,
+    spread_from_trading,
+)
 from tests.helpers import DATA
 
 THIN, HEAVY = 1e6, 5e7  # dollars a day

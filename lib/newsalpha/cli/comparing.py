@@ -14,7 +14,7 @@ def compare(
 ) -> None:
     """Show how runs' settings differ, and test each against the first."""
     from newsalpha import study
-    from newsalpha.analysis.results.compare import comparison_lines
+    from newsalpha.analysis.comparison.lines import comparison_lines
 
     if len(runs) < 2:
         raise InputError("compare needs two runs or more: output folders, or study files.")
@@ -35,9 +35,9 @@ def variants(
 ) -> None:
     """Run variants of a study, sharing their common stages, and test which is best."""
     from newsalpha.analysis.comparison.grid import read_grids
+    from newsalpha.analysis.comparison.lines import table_lines
     from newsalpha.analysis.comparison.records import Row
     from newsalpha.analysis.report.plain import records
-    from newsalpha.analysis.results.compare import table_lines
 
     grids = read_grids(vary or [], grid)
     table = load(study, out, assignments).variants(grids, progress=True)

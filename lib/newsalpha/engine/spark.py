@@ -41,17 +41,17 @@ def run_jobs(
     # Every task is sent the whole list, and unpickles only its own entry.
     tasks = [cloudpickle.dumps(task) for task in pack(jobs, size, slots_of(session))]
 
-    def run_task(batches: Iterator[pa.RecordBatch]) -> list[Result]:
+    def run_task(batches: Iterable[pa.RecordBatch]) -> list[Result]:
         return [function(job) for number in _task_numbers(batches) for job in pickle.loads(tasks[number])]
 
     return gather(_numbered_tasks(session, len(tasks)), run_task)
 
 
-def gather(rows: DataFrame, run_task: Callable[[Iterator[pa.RecordBatch]], list[Result]]) -> list[Result]:
+def gather(rows: DataFrame, run_task: Callable[[Iterable[pa.RecordBatch]], list[Result]]) -> list[Result]:
     """Call a function on the batches of each partition, and join the lists that it returns, which must be small."""
     drivers_release = RELEASE
 
-    def pickled_outcome(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def pickled_outcome(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         outcome: list[Result] | InputError
         try:
             with faults_explained():
@@ -97,7 +97,7 @@ def read(
     """Make a DataFrame of the rows that `read_piece` gives for some pieces of a table."""
     tasks = pack(pieces, lambda piece: piece.size, slots_of(session))
 
-    def run_task(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def run_task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         _begin_task()
         for number in _task_numbers(batches):
             for piece in tasks[number]:

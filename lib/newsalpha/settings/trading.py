@@ -67,19 +67,21 @@ class Backtest(Section):
     quantiles: Annotated[int, Field(ge=2, le=20)] = 5
     """The number of quantile portfolios."""
     # These stay out of a dump at their defaults, so that a rule keeps its key in the ledger of trials.
-    costs: Literal["by_stock", "flat"] = Field("by_stock", exclude_if=lambda costs: costs == "by_stock")
+    costs: Literal["by_stock", "flat"] = Field(default="by_stock", exclude_if=lambda costs: costs == "by_stock")
     """Whether a trade pays half of the stock's estimated spread where volume is known, or only `cost_bps`."""
-    per_dollar: Quantity | None = Field(None, exclude_if=lambda rate: rate is None)
+    per_dollar: Quantity | None = Field(default=None, exclude_if=lambda rate: rate is None)
     """Roughly what a US dollar costs in the unit of the prices, if that is not the exchange's usual one."""
-    capital: Quantity | None = Field(None, exclude_if=lambda capital: capital is None)
+    capital: Quantity | None = Field(default=None, exclude_if=lambda capital: capital is None)
     """The portfolio's size in the unit of the prices, with which trades have impact and a cap."""
-    impact: Amount = Field(1.0, exclude_if=lambda impact: impact == 1)
+    impact: Amount = Field(default=1.0, exclude_if=lambda impact: impact == 1)
     """The days of volatility by which trading one day's volume moves the price."""
-    max_participation: Share = Field(_DEFAULT_PARTICIPATION, exclude_if=lambda share: share == _DEFAULT_PARTICIPATION)
+    max_participation: Share = Field(
+        default=_DEFAULT_PARTICIPATION, exclude_if=lambda share: share == _DEFAULT_PARTICIPATION
+    )
     """The largest share of a stock's daily traded value that is traded in a session."""
-    rebalance: Share | Literal["auto"] = Field(1.0, exclude_if=lambda rate: rate == 1)
+    rebalance: Share | Literal["auto"] = Field(default=1.0, exclude_if=lambda rate: rate == 1)
     """The share of the way to its target that a position moves in a session, or `auto` to choose on validation data."""
-    borrow: Source | None = Field(None, exclude_if=lambda source: source is None)
+    borrow: Source | None = Field(default=None, exclude_if=lambda source: source is None)
     """A dated file of each stock's fee for borrowing, and of whether it can be borrowed."""
 
     @property

@@ -191,7 +191,7 @@ def commit(table: str, folder: str, files: Sequence[DataFile]) -> tuple[int, str
     additions = _additions(table, files, logged_names, now_ms)
     removals = [RemoveAction(name, data_change=True, deletion_timestamp=now_ms) for name in unwanted_names]
     if additions or removals:
-        actions = [*additions, *removals]
+        actions: list[AddAction | RemoveAction] = [*additions, *removals]
         log.create_write_transaction(actions, mode="append", schema=log.schema(), commit_properties=signed)
         log.update_incremental()
     return log.version(), str(log.metadata().id)

@@ -100,7 +100,7 @@ class Shelves(AbstractContextManager["Shelves"]):
         # It has no name, so even a killed run leaves nothing behind.
         self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
         start = self._file.tell()
-        with pa.ipc.new_stream(self._file, rows.schema) as writer:
+        with pa.ipc.new_stream(self._file, rows.schema) as writer:  # type: ignore[arg-type]
             writer.write_table(rows)
         self._file.flush()
         return slice(start, self._file.tell())

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from newsalpha import compare
-from newsalpha.analysis.results.compare import comparison_lines
+from newsalpha.analysis.comparison.lines import comparison_lines
 from newsalpha.settings import Backtest
 from newsalpha.trading.backtest import portfolios, tables
 from newsalpha.trading.backtest.sweep import sweep

@@ -86,7 +86,8 @@ def _recent_deviations(past: Gains, live: Gains) -> np.ndarray:
 def judge(days: np.ndarray, gains: Gains, watch: Watch) -> tuple[Check, Series]:
     """Judge the gains that the watched sessions' scores made."""
     is_past = days <= watch.first
-    is_live = ~is_past & (days <= days[gains.stakes > 0].max(initial=watch.first))
+    last_staked = np.append(days[gains.stakes > 0], watch.first).max()
+    is_live = ~is_past & (days <= last_staked)
     past = Gains(gains.gains[is_past], gains.stakes[is_past])
     live = Gains(gains.gains[is_live], gains.stakes[is_live])
     evidence = log_evidence(past, live)

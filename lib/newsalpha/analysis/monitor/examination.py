@@ -136,7 +136,7 @@ class Examination:
         known_until = to_micros(self._recorded.headers[self._recorded.days[-1]].known_until)
         is_last_whole = self._study.settings.cutoffs(sessions)[self._last] - known_until <= _NEARLY_WHOLE
         first_news = days_of(self._present.items).min(initial=self._recorded.days[0])
-        numbers = np.arange(sessions.on_or_after(first_news), self._last + is_last_whole)
+        numbers = np.arange(int(sessions.on_or_after(first_news)), self._last + is_last_whole)
         return np.asarray(sessions.days[numbers[~is_quiet(sessions)[numbers]]])
 
     def _strengths_as_traded(self) -> pd.DataFrame:

@@ -34,7 +34,7 @@ class Recorded:
         by_session = groupby(entries, lambda entry: _number_of(entry, sessions))
         standing = [_standing(list(group), cutoffs[number], traded_at[number]) for number, group in by_session]
         rows = pa.concat_tables([SCHEMA.empty_table(), *(entry.rows.cast(SCHEMA) for entry in standing)])
-        headers = {np.datetime64(entry.header.session): entry.header for entry in standing}
+        headers: dict[np.datetime64, Header] = {np.datetime64(entry.header.session): entry.header for entry in standing}
         return cls(headers, rows.to_pandas(date_as_object=False))
 
     @property

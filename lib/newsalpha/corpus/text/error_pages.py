@@ -32,7 +32,7 @@ _OPENINGS = (
 _ERROR_PAGE = rf"(?i)^(?:\s|<[^<>]*>)*(?:{'|'.join(_OPENINGS)})"
 
 
-def is_error_page(texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
+def is_error_page(texts: "pa.StringArray | pa.ChunkedArray[pa.StringScalar]") -> np.ndarray:
     """Mark the short texts that open as an error page does, such as "403 Forbidden". News about one is not marked."""
     is_short = pc.less_equal(pc.binary_length(texts), pa.scalar(_MOST_BYTES))
     return np.asarray(pc.and_(is_short, pc.match_substring_regex(texts, _ERROR_PAGE)).fill_null(False))
@@ -40,7 +40,7 @@ def is_error_page(texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
 
 def holds_only_an_error(headlines: pa.StringArray, bodies: pa.StringArray) -> np.ndarray:
     """Mark the items whose headline is an error page's, or which have none and an error page as their body."""
-    has_headline = np.asarray(pc.utf8_length(headlines).fill_null(pa.scalar(0, pa.int32()))) > 0
+    has_headline = np.asarray(pc.utf8_length(headlines).fill_null(0)) > 0
     return np.asarray(is_error_page(headlines) | (~has_headline & is_error_page(bodies)))
 
 

@@ -145,7 +145,8 @@ class TableReader:
             header = self._header_among([file.schema_arrow.names]).without_others(parquet.titles_of_no_text(file))
             titles = header.titles_to_read
             first_row = 1 + sum(file.metadata.row_group(group).num_rows for group in range(groups[0] if groups else 0))
-            for batch in file.iter_batches(parquet.batch_rows(file), row_groups=groups, columns=list(set(titles))):
+            numbers = None if groups is None else list(groups)
+            for batch in file.iter_batches(parquet.batch_rows(file), row_groups=numbers, columns=list(set(titles))):
                 # The columns that `where` tests and the others come last, and have no name of ours.
                 named = zip_longest(titles, header.found)
                 arrays = [parquet.typed_or_text(batch[title], ours) for title, ours in named]

@@ -1,6 +1,7 @@
 """A user's file of the positions that are held."""
 
 import os
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,7 @@ _TEXT_MARK = "'"  # put before a cell that a spreadsheet would take for a formul
 
 
 def positions_frame(
-    companies: ArrayLike, weights: ArrayLike, strengths: ArrayLike, signalled_on: ArrayLike
+    companies: ArrayLike | Sequence[str | None], weights: ArrayLike, strengths: ArrayLike, signalled_on: ArrayLike
 ) -> pd.DataFrame:
     """Make a row for each position, with the signal behind it."""
     columns = {

@@ -1,6 +1,7 @@
 """The scores of a study's model: those that are stored, and new ones for the news that has come since."""
 
 from collections.abc import Sequence
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -101,7 +102,7 @@ class ModelFeed:
 
 def model_on(folds: Sequence[FoldFacts], day: np.datetime64) -> str:
     """Name the fit that scores a session, in a way that differs after a refit."""
-    fit = folds[fold_of(folds, day.item())].selected_fit
+    fit = folds[fold_of(folds, day.astype(date))].selected_fit
     return f"{fit.file} {fit.key}"
 
 

@@ -153,7 +153,7 @@ def _shelve(
         shelves.put(rows.append_column("shelf", pa.array(shelf, pa.int32())))
         actions += actions_beside(quotes)
         is_traded = (owners >= 0) & (quotes.close > 0) & (quotes.volume > 0)
-        first_traded = quotes.days.min(where=is_traded, initial=first_traded)
+        first_traded = quotes.days.min(where=is_traded, initial=first_traded)  # type: ignore[call-overload]
     return actions, first_traded
 
 
