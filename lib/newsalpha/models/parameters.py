@@ -62,18 +62,27 @@ class ModelParameters:
     """What every model takes."""
 
     seed: Annotated[int, Field(ge=0)] = 0
+    """The seed of the fit, which is by default the study's."""
     class_weight: Literal["balanced"] | None = "balanced"
+    """With `balanced`, each class counts alike in training; with null, each row does."""
     calibrate: bool = True
+    """Whether the probabilities are calibrated on the validation rows."""
 
 
 @parameter_set
 class NgramParameters(ModelParameters):
     features: Literal["words", "characters"] = "words"
+    """Whether n-grams are of the cleaned text's words, or of the readable text's characters."""
     ngrams: NgramLength | Annotated[tuple[NgramLength, NgramLength], AfterValidator(_ascending)] | None = None
+    """The longest n-gram, or the shortest and the longest; by default 2 for words, and [4, 9] for characters."""
     max_features: Positive | None = 25_000
+    """The most n-grams to keep, or null for all."""
     min_df: Positive = 2
+    """The fewest training documents that an n-gram must occur in."""
     max_df: Share = 1.0
+    """The largest share of the training documents that an n-gram may occur in."""
     weighting: Weighting = "tfidf"
+    """How an n-gram's occurrences in a document become a number."""
 
 
 @parameter_set
@@ -101,10 +110,15 @@ class FrozenParameters(PretrainedParameters):
 @parameter_set
 class WordVectorParameters(PretrainedParameters):
     dimensions: Positive = 150
+    """The length of a word's or a document's vector."""
     window: Positive = 5
+    """The words on each side that count as a word's context."""
     algorithm: Literal["cbow", "skipgram", "dbow", "dm"] | None = None
+    """How vectors are learnt: `cbow` or `skipgram` for word2vec, and `dbow` or `dm` for doc2vec."""
     vector_epochs: Positive = 10
+    """The passes over the texts in which vectors are learnt."""
     word_vectors: Location | None = None
+    """A file of ready-made vectors, in word2vec's or GloVe's format."""
 
 
 @parameter_set
@@ -112,14 +126,19 @@ class FeatureParameters(NgramParameters, WordVectorParameters, FrozenParameters)
     """For a model that takes dense features as well as n-grams."""
 
     features: Features = "words"  # type: ignore[assignment]  # wider than the choice that it inherits
+    """What the model reads: n-grams, learnt vectors, a frozen encoder's embedding, or the annotator's."""
     class_tags: bool = False
+    """Whether doc2vec also learns a vector for each class."""
     encoder: Encoder = "sentence-transformers/all-MiniLM-L6-v2"
+    """For `features: sentences`, the encoder's name on huggingface.co, or its folder."""
     max_tokens: Positive = 512
+    """For `features: sentences`, a longer text is cut off after this many tokens."""
 
 
 @parameter_set
 class LinearParameters(FeatureParameters):
     C: Strength | Strengths = (0.1, 1, 10)
+    """The inverse strength of regularisation, or a list among which the validation rows choose."""
 
 
 @parameter_set
@@ -130,16 +149,23 @@ class SvmParameters(LinearParameters):
 @parameter_set
 class NetworkParameters(ModelParameters):
     epochs: Positive = 7
+    """The most passes over the training rows."""
     batch_size: Positive = 256
+    """The rows in one step of the optimiser."""
     learning_rate: Strength = 0.001
+    """Adam's learning rate."""
     patience: Positive | None = 3
+    """The epochs without progress after which the best one is kept; null trains to the last and keeps that."""
     device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:(0|[1-9][0-9]*))?|mps)$")] = "auto"
+    """Where to train: `cpu`, `cuda`, `cuda:N`, `mps`, or `auto` for a GPU if there is one."""
 
 
 @parameter_set
 class LayerParameters(NetworkParameters):
     layers: Sizes = (800, 800, 400)
+    """The width of each dense layer."""
     dropout: Dropout | Annotated[tuple[Dropout, ...], Field(min_length=1)] = 0.4
+    """One rate for all layers, or a list of rates, after whose end there is no dropout."""
 
 
 @parameter_set
@@ -152,8 +178,11 @@ class EmbeddingParameters(LayerParameters, WordVectorParameters):
     layers: Sizes = (256, 256, 256)
     epochs: Positive = 30
     vocabulary: Positive = 25_000
+    """The most words that get an embedding."""
     max_tokens: Positive | None = None
+    """How many of a text's last words are read; by default the 99th percentile of lengths, up to 1,000."""
     stem: Annotated[str, Field(pattern="^[a-z]{2}$")] | bool = False
+    """Whether words are reduced to English stems, or the code of the language to stem them in."""
 
 
 @parameter_set
@@ -161,5 +190,8 @@ class ConvolutionParameters(EmbeddingParameters):
     layers: Sizes = (256,)
     epochs: Positive = 9
     filters: Positive = 150
+    """The number of filters of each width."""
     widths: Sizes = (3, 4, 5)
+    """The widths of the first convolutions, in words."""
     refine_first: bool = False
+    """Whether the embedding network is trained first, to refine the word vectors."""

@@ -8,7 +8,9 @@ from newsalpha.settings.types import Positive
 @parameter_set
 class BertParameters(NetworkParameters, PretrainedParameters):
     encoder: Encoder = "google-bert/bert-base-uncased"
+    """The encoder's name on huggingface.co, or its folder."""
     max_tokens: Positive = 500
+    """A longer text is cut off after this many tokens."""
     epochs: Positive = 3
     batch_size: Positive = 32
     learning_rate: Strength = 5e-5

@@ -8,6 +8,7 @@ from newsalpha.models.parameters import NgramParameters, Strength, Weighting, pa
 class NaiveBayesParameters(NgramParameters):
     weighting: Weighting = "counts"
     alpha: Strength = 1.0
+    """What is added to every count, to smooth them."""
 
 
 KIND = Kind(

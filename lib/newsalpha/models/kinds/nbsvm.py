@@ -12,7 +12,9 @@ from newsalpha.models.parameters import NgramParameters, Strength, Weighting, pa
 class NbSvmParameters(NgramParameters):
     weighting: Weighting = "binary"
     C: Strength = 1.0
+    """The inverse strength of regularisation."""
     beta: Annotated[float, Field(ge=0, le=1)] = 0.25
+    """The share of the support vector machine's own weights; the rest is naive Bayes'."""
 
 
 KIND = Kind(

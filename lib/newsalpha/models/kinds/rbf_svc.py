@@ -9,7 +9,9 @@ from newsalpha.settings.types import Positive
 class RbfSvcParameters(LinearParameters):
     C: Strength | Strengths = 1.0
     gamma: Strength | None = None
+    """The kernel's coefficient, which is by default scaled to the features' number and variance."""
     max_rows: Positive = 10_000
+    """Only this many of the last training rows are used, since the cost is quadratic."""
 
 
 KIND = Kind(

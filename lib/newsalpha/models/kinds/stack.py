@@ -8,7 +8,9 @@ from newsalpha.settings.models import Covariate
 @parameter_set
 class StackParameters(NgramParameters):
     penalty: Strength = 100.0
+    """The strength of the ridge regressions' regularisation."""
     covariates: tuple[Covariate, ...] = NEWS_COVARIATES
+    """What the model sees beside the text."""
 
 
 KIND = Kind(

@@ -8,6 +8,7 @@ from newsalpha.settings.types import Location
 @parameter_set
 class ToneParameters(PretrainedParameters):
     word_list: Location | None = None
+    """A table with the columns `word`, `positive` and `negative`; by default a short built-in list."""
 
 
 KIND = Kind(
