@@ -19,7 +19,7 @@ test: install .venv/installed-for-tests
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-test-slow: install .venv/installed-for-tests .venv/tools/installed .venv/tools/hadoop/installed
+test-slow: install .venv/installed-for-tests .venv/tools/installed .venv/tools/hadoop/installed .venv/tools/llama/installed
 	$(BIN)/pytest tests/slow/test_*.py
 
 benchmark: install .venv/installed-for-tests
@@ -47,6 +47,10 @@ benchmark: install .venv/installed-for-tests
 	$(BIN)/python -m tests.slow.helpers seaweedfs
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/tools/airflow
 	$(BIN)/uv pip install --quiet --python .venv/tools/airflow --requirement $<
+	@touch $@
+
+.venv/tools/llama/installed: | install .venv/installed-for-tests
+	$(BIN)/python -m tests.slow.helpers llama
 	@touch $@
 
 .venv/tools/hadoop/installed: requirements.txt | install .venv/installed-for-tests

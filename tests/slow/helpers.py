@@ -95,5 +95,6 @@ if __name__ == "__main__":
     if sys.argv[1] == "hadoop":
         install_minicluster()
     else:
-        asyncio.run(install_from_conda_forge("seaweedfs 4.18.*", TOOLS / "seaweedfs"))
+        package = {"seaweedfs": "seaweedfs 4.18.*", "llama": "llama.cpp 9222.* cpu*"}[sys.argv[1]]
+        asyncio.run(install_from_conda_forge(package, TOOLS / sys.argv[1]))
         os._exit(0)  # rattler's threads can crash an interpreter that is shutting down
