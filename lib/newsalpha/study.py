@@ -415,6 +415,29 @@ class Study(Runner):
         with faults_explained():
             return run_variants(self, grid, partial(self._of, self._given, frames_in=self.out), progress)
 
+    def variant(self, changes: Mapping[str, Any]) -> "Study":
+        """Open one of the variants that `variants` has run, for its own tables, charts and slices.
+
+        Parameters
+        ----------
+        changes : mapping
+            The keys and values that name its row in the table of variants. A value cannot be a DataFrame.
+
+        Returns
+        -------
+        Study
+
+        Examples
+        --------
+        >>> study = Study.load("demo/study.yaml", out="varied")
+        >>> table = study.variants({"backtest.delay": [0, 1]})
+        >>> study.variant({"backtest.delay": 1}).settings.backtest.delay
+        1
+        """
+        from newsalpha.analysis.comparison.variants import open_variant
+
+        return open_variant(self, changes, partial(self._of, self._given, frames_in=self.out))
+
     def score(
         self,
         news: AnyPath | Sequence[AnyPath] = (),

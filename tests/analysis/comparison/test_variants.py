@@ -54,6 +54,28 @@ def test_the_table_has_the_study_and_each_combination_that_differs_from_it(varie
     assert "different costs" in table.attrs["conclusion"]
 
 
+def test_a_variant_of_a_study_of_frames_opens_with_nothing_left_to_run(tmp_path):
+    study, _ = Contest(days=120, skill=0.3, variants=1).study(0, tmp_path)
+    table = study.variants({"backtest.hold": 3, "backtest.cost_bps": 9})
+    variant = study.variant({"backtest.cost_bps": 9, "backtest.hold": 3})
+    assert variant.out == table.out.iloc[1]
+    assert variant.summary()["verdict"]["headline"] in repr(variant)  # shown only while no stage is due
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"backtest.hold": 7}, "No variant backtest.hold=7 has been run"),
+        ({"signals": pd.DataFrame({"score": [1]})}, "the value of `signals` has no name"),
+        ("backtest.hold=7", "give a value for each varied key"),
+    ],
+)
+def test_only_a_variant_that_has_been_run_and_can_be_named_is_opened(contest, changes, message):
+    study, _, _ = contest
+    with pytest.raises(InputError, match=message):
+        study.variant(changes)
+
+
 def test_a_variant_has_the_tables_of_a_run_by_itself(varied, planted, tmp_path):
     _, table = varied
     changes = {"models": "naive_bayes", "sweep": {}}

@@ -87,6 +87,17 @@ def points_of(grids: Grid | Sequence[Grid]) -> list[Point]:
     return [Point(choices) for axes in axes_by_grid for choices in product(*axes)]
 
 
+def point_with(changes: Mapping[str, object]) -> Point:
+    """Make the variant that has one value for each key."""
+    if not isinstance(changes, Mapping) or not changes:
+        raise InputError("variant: give a value for each varied key, such as {'backtest.hold': 5}.")
+    (point,) = points_of({key: [value] for key, value in changes.items()})
+    for choice in point.choices:
+        if choice.spelling == _by_place(1):
+            raise InputError(f"variant: the value of `{choice.key}` has no name. Read the folder in the column `out`.")
+    return point
+
+
 def _choices(key: object, given: object) -> list[Choice]:
     if not isinstance(key, str) or not key:
         raise InputError(f"variants: {key!r} is no key of a study. Write one like backtest.hold.")
@@ -108,11 +119,15 @@ def _spelling(value: object, place: int) -> str:
     try:
         plain = json.loads(json.dumps(value, default=_as_text))
     except TypeError:
-        return f"#{place}"
+        return _by_place(place)
     if isinstance(plain, str):
         return plain
     in_a_list = yaml.safe_dump([plain], default_flow_style=True, width=math.inf, allow_unicode=True, sort_keys=False)
     return str(in_a_list).strip()[1:-1]
+
+
+def _by_place(place: int) -> str:
+    return f"#{place}"
 
 
 def _as_text(value: object) -> object:

@@ -3,19 +3,19 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import pandas as pd
 import pyarrow as pa
 
 from newsalpha.analysis.comparison.compare import compare_runs
-from newsalpha.analysis.comparison.grid import Choice, Grid, Point, points_of
+from newsalpha.analysis.comparison.grid import Choice, Grid, Point, point_with, points_of
 from newsalpha.analysis.comparison.page import write_page
 from newsalpha.analysis.comparison.records import Comparison
 from newsalpha.analysis.comparison.runs import Run
 from newsalpha.analysis.report.plain import plain
 from newsalpha.analysis.results.export import csv_text
-from newsalpha.engine.family import mark_as_reading_other_files, variant_folder
+from newsalpha.engine.family import mark_as_reading_other_files, variant_folder, variant_folders
 from newsalpha.engine.lease import lease
 from newsalpha.engine.lending import Lenders
 from newsalpha.engine.progress import Progress
@@ -29,7 +29,8 @@ PAGE = "variants.html"
 TABLE = "variants.csv"
 _AS_IT_IS = "the study"
 
-Derive = Callable[[Mapping[str, object], str], Runner]  # makes the study with some changes, in an output folder
+SomeStudy = TypeVar("SomeStudy", bound=Runner)
+Derive = Callable[[Mapping[str, object], str], SomeStudy]  # makes the study with some changes, in an output folder
 
 
 class Variant(NamedTuple):
@@ -37,7 +38,9 @@ class Variant(NamedTuple):
     study: Runner
 
 
-def run_variants(study: Runner, grids: Grid | Sequence[Grid], derive: Derive, show_progress: bool) -> pd.DataFrame:
+def run_variants(
+    study: Runner, grids: Grid | Sequence[Grid], derive: Derive[Runner], show_progress: bool
+) -> pd.DataFrame:
     """Run a study and its variants, compare them, and write the table and the page into the study's folder."""
     variants = _variants_of(study, points_of(grids), derive)
     owned = Owned(study.out)
@@ -64,7 +67,17 @@ def run_variants(study: Runner, grids: Grid | Sequence[Grid], derive: Derive, sh
     return table
 
 
-def _variants_of(study: Runner, points: Sequence[Point], derive: Derive) -> list[Variant]:
+def open_variant(study: Runner, changes: Mapping[str, object], derive: Derive[SomeStudy]) -> SomeStudy:
+    """Open a variant that has been run, with the settings that it was run with."""
+    point = point_with(changes)
+    if variant_folder(study.out, point.assignments) not in variant_folders(study.out):
+        raise InputError(
+            f"No variant {point.name} has been run. Give just the keys and values that name a row of `variants`."
+        )
+    return _variant_at(study, point, derive)
+
+
+def _variants_of(study: Runner, points: Sequence[Point], derive: Derive[Runner]) -> list[Variant]:
     """Check the settings of every variant, before any work. One that repeats another, or the study, is left out."""
     seen = {_choices_in(_variant_at(study, Point(()), derive))}
     variants = []
@@ -81,10 +94,11 @@ def _variants_of(study: Runner, points: Sequence[Point], derive: Derive) -> list
     return variants
 
 
-def _variant_at(study: Runner, point: Point, derive: Derive) -> Runner:
+def _variant_at(study: Runner, point: Point, derive: Derive[SomeStudy]) -> SomeStudy:
     """Make one variant. It gets no sweep unless the study asks for one, since all that it shows would be trials."""
     no_sweep: dict[str, object] = {} if study.settings.sweep else {"sweep": {}}
-    changes = {"name": f"{study.settings.name}: {point.name}", **no_sweep, **point.changes}
+    in_order = ", ".join(sorted(point.assignments))  # so that another order of the keys outdates no report
+    changes = {"name": f"{study.settings.name}: {in_order}", **no_sweep, **point.changes}
     with _blaming(point):
         return derive(changes, variant_folder(study.out, point.assignments))
 
