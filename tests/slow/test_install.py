@@ -6,10 +6,13 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from importlib import metadata
 
 import pytest
 
-from tests.helpers import BIN, ROOT
+from tests.helpers import BIN, ROOT, put
 
 WORD2VEC = ["--set", "models=[{name: logistic, features: word2vec}]"]
 
@@ -67,26 +70,38 @@ def test_an_installed_package_runs_a_study(made, tmp_path):
     )
 
 
-def unresolved(platform, python, extras=(), macos="14.0"):
-    """Resolve the pins to wheels, and return what stands in the way. Spark is published only as source, in pure Python."""
+@pytest.fixture
+def unresolved(tmp_path):
+    """Spark is published only as source, in pure Python. uv is told what it requires, or would fetch 450 MB each time."""
+    spark = metadata.distribution("pyspark")
+    lines = ["[[dependency-metadata]]", 'name = "pyspark"', f'version = "{spark.version}"']
+    lines += [f"requires-dist = {json.dumps(spark.requires)}", 'provides-extra = ["connect"]']
+    return partial(obstacle, put(tmp_path / "uv.toml", "\n".join(lines)))
+
+
+def obstacle(configuration, platform, python, extras=(), macos="14.0"):
+    """Resolve the pins to wheels, and return what stands in the way."""
     command = [BIN / "uv", "pip", "compile", "--quiet", "pyproject.toml", "--constraint", "requirements.txt"]
     command += ["--python-platform", platform, "--python-version", python, *(f"--extra={extra}" for extra in extras)]
-    command += ["--only-binary", ":all:", "--no-binary", "pyspark"]
+    command += ["--only-binary", ":all:", "--no-binary", "pyspark", "--python", sys.executable, "--no-python-downloads"]
+    command += ["--config-file", configuration]
     environment = os.environ | {"MACOSX_DEPLOYMENT_TARGET": macos}
     done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
     return done.stderr if done.returncode else ""
 
 
-@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13", "3.14"])
-@pytest.mark.parametrize("platform", ["x86_64-manylinux_2_28", "aarch64-manylinux_2_28", "aarch64-apple-darwin"])
-def test_the_pins_resolve_wherever_make_accepts_the_python(platform, python):
+def test_the_pins_resolve_wherever_make_accepts_the_python(unresolved):
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-    left_out = {"test", "docs"} | ({"vectors"} if python == "3.14" else set())
-    assert unresolved(platform, python, extras.keys() - left_out) == ""
-    if platform.endswith("darwin"):
-        assert unresolved(platform, python, macos="12.0") == ""
+    cases = []
+    for python in ("3.11", "3.12", "3.13", "3.14"):
+        wanted = extras.keys() - {"test", "docs"} - ({"vectors"} if python == "3.14" else set())
+        for platform in ("x86_64-manylinux_2_28", "aarch64-manylinux_2_28", "aarch64-apple-darwin"):
+            cases.append((platform, python, wanted))
+        cases.append(("aarch64-apple-darwin", python, (), "12.0"))
+    with ThreadPoolExecutor(8) as pool:  # they mostly wait for the index
+        assert [fault for fault in pool.map(lambda case: unresolved(*case), cases) if fault] == []
 
 
-def test_what_make_refuses_has_no_wheels():
+def test_what_make_refuses_has_no_wheels(unresolved):
     assert "numba" in unresolved("x86_64-apple-darwin", "3.13")
     assert "gensim" in unresolved("x86_64-manylinux_2_28", "3.14", ["vectors"])
