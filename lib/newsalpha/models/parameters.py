@@ -51,6 +51,7 @@ NgramLength = Annotated[int, Field(ge=1, le=20)]
 Dropout = Annotated[float, Field(ge=0, lt=1)]
 Value = Annotated[float, Field(allow_inf_nan=False)]
 Encoder = Annotated[str, AfterValidator(_folder_or_hub_name)]
+Device = Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:(0|[1-9][0-9]?))?|mps)$")]
 Features = Literal["words", "characters", "word2vec", "doc2vec", "sentences", "annotator"]
 Weighting = Literal["tfidf", "counts", "binary"]
 
@@ -156,7 +157,10 @@ class NetworkParameters(ModelParameters):
     """Adam's learning rate."""
     patience: Positive | None = 3
     """The epochs without progress after which the best one is kept; null trains to the last and keeps that."""
-    device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:(0|[1-9][0-9]*))?|mps)$")] = "auto"
+    device: Device = "auto"
+    """Where the network is trained and predicts; `auto` is a CUDA GPU if there is one."""
+    precision: Literal["auto", "float32"] = "auto"
+    """With `auto`, training multiplies in bfloat16 on hardware that has it; predictions are always in float32."""
     """Where to train: `cpu`, `cuda`, `cuda:N`, `mps`, or `auto` for a GPU if there is one."""
 
 
@@ -165,6 +169,8 @@ class LayerParameters(NetworkParameters):
     layers: Sizes = (800, 800, 400)
     """The width of each dense layer."""
     dropout: Dropout | Annotated[tuple[Dropout, ...], Field(min_length=1)] = 0.4
+    compile: Literal["auto"] | bool = "auto"
+    """Whether the rows are kept on the device and the steps compiled; with `auto`, they are for a long fit on a GPU."""
     """One rate for all layers, or a list of rates, after whose end there is no dropout."""
 
 
