@@ -40,6 +40,12 @@ def test_the_signal_joins_the_leaderboard_and_changes_no_trade(tmp_path):
     assert (cut["outcome"], "signals" in cut["detail"], "predictions" in cut["detail"]) == ("passed", True, True)
 
 
+def test_adding_a_signal_to_a_study_of_news_is_no_trial(tmp_path):
+    both = rival_study("the vendor is noise", 1, tmp_path, stocks=20, stories_a_day=6)
+    Study.load(tmp_path / "study.yaml", both.out).run()
+    assert both.run().summary()["backtest"]["deflated_sharpe"]["trials"] == 1
+
+
 def test_a_signal_that_ends_before_the_test_period_is_said_to_be_untested(tmp_path):
     study = rival_study("the vendor is noise", 1, tmp_path, stocks=20, stories_a_day=6)
     early = {"path": pd.read_parquet(study.settings.signals.path)[:200], "timezone": "America/New_York"}

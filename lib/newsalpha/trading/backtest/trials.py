@@ -68,9 +68,12 @@ class _Study(NamedTuple):
 
 def _study_before(context: Context) -> _Study:
     """Hash the earlier stages' settings. Paths are left out, but which signals or encoder to use is a choice."""
+    upstream = dict(context.upstream)
+    if "train" in upstream:  # beside a model, a signal is a yardstick that changes no trade
+        upstream.pop("signals", None)
     settings = {
         key: value
-        for earlier in context.upstream.values()
+        for earlier in upstream.values()
         for key, value in earlier.manifest.settings.items()
         if key not in _STUDY_KEYS_WITHOUT_CHOICE
     }
