@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from pydantic import BaseModel
+
 from newsalpha.settings.models import FILE_PARAMETERS
+from newsalpha.settings.sections import Settings
 
 _PATH_KEYS = ("path", "pipeline", "lemmatizer", "jar", *FILE_PARAMETERS)
 
@@ -34,6 +37,20 @@ def paths_in(dump: Mapping[str, object]) -> set[str]:
 def by_dotted_key(dump: Mapping[str, object]) -> dict[str, object]:
     """Return each setting by the dotted key that `--set` takes."""
     return dict(_leaves(dump.items()))
+
+
+def with_hidden_defaults(dump: Mapping[str, object]) -> dict[str, object]:
+    """Return each setting by its dotted key, and also the defaults that a dump leaves out, such as `entry: close`."""
+    flat = by_dotted_key(dump)
+    return flat | {key: default for key, default in _hidden_defaults(Settings) if key not in flat}
+
+
+def _hidden_defaults(section: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for name, field in section.model_fields.items():
+        if isinstance(field.default, BaseModel):
+            yield from _hidden_defaults(type(field.default), f"{prefix}{name}.")
+        elif field.exclude_if and isinstance(field.default, str | int | float):
+            yield f"{prefix}{name}", field.default
 
 
 def _leaves(entries: Iterable[tuple[object, object]], prefix: str = "") -> Iterator[tuple[str, object]]:

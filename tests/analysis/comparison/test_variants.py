@@ -62,6 +62,17 @@ def test_a_variant_of_a_study_of_frames_opens_with_nothing_left_to_run(tmp_path)
     assert variant.summary()["verdict"]["headline"] in repr(variant)  # shown only while no stage is due
 
 
+def test_a_varied_key_shows_its_default_where_it_is_not_set(tmp_path):
+    study, _ = Contest(days=60, skill=0.3, variants=1).study(0, tmp_path)
+    table = study.variants({"backtest.rebalance": 0.5, "backtest.costs": "flat"})
+    assert table[["backtest.rebalance", "backtest.costs"]].to_numpy().tolist() == [[1, "by_stock"], [0.5, "flat"]]
+    differing = compare(*table.out)["settings"]
+    assert (list(differing["backtest.rebalance"]), list(differing["backtest.costs"])) == (
+        [1, 0.5],
+        ["by_stock", "flat"],
+    )
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [

@@ -21,7 +21,7 @@ from newsalpha.core.statistics.regression import newey_west
 from newsalpha.core.statistics.slopes import error_of_sum
 from newsalpha.engine.stage import Pipeline
 from newsalpha.errors import InputError
-from newsalpha.settings.changes import differences
+from newsalpha.settings.changes import differences, with_hidden_defaults
 from newsalpha.storage import filesystem
 
 
@@ -73,7 +73,7 @@ def compare_runs(runs: Sequence[Run], names: Sequence[str] | None = None) -> Com
 
 def _differing_settings(runs: Sequence[Run]) -> dict[str, tuple[object, ...]]:
     """A variant's sweep has only empty lists, which are no difference from none."""
-    found = differences(*(run.summary.settings for run in runs))
+    found = differences(*(with_hidden_defaults(run.summary.settings) for run in runs))
     return {key: values for key, values in found.items() if any(value not in (None, []) for value in values)}
 
 

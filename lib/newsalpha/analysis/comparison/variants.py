@@ -22,7 +22,7 @@ from newsalpha.engine.progress import Progress
 from newsalpha.engine.runner import Runner
 from newsalpha.engine.stage import Stage
 from newsalpha.errors import InputError
-from newsalpha.settings.changes import by_dotted_key, paths_in
+from newsalpha.settings.changes import paths_in, with_hidden_defaults
 from newsalpha.storage.owned import Owned
 
 PAGE = "variants.html"
@@ -159,5 +159,5 @@ def _choice_in(member: Variant, key: str) -> Choice:
     for choice in member.point.choices:
         if choice.key == key:
             return choice
-    value = by_dotted_key(member.study.settings.model_dump(mode="json")).get(key)
+    value = with_hidden_defaults(member.study.settings.model_dump(mode="json")).get(key)
     return Choice(key, value, spelling=str(value))
