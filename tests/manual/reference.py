@@ -1,0 +1,270 @@
+"""The manual's generated pages: the study file's keys, the models' parameters, the commands and the Python interface."""
+
+import dataclasses
+import inspect
+import json
+import re
+from importlib import import_module
+
+import typer.main
+
+import newsalpha
+from newsalpha.cli import app
+from newsalpha.models.kind import KINDS
+from newsalpha.models.saving import load_model
+from newsalpha.settings import ModelSpec, Settings, Source
+from newsalpha.stages import PIPELINE
+from tests.manual.keys import keys_of
+from tests.manual.schema import REFERENCE, fields_of, section_named
+
+NOTICE = "<!-- Generated from the code by `python -m tests.manual`. Edit the docstrings, and run that again. -->"
+_KEY_COLUMNS = ("key", "takes", "default", "meaning")
+_LONGEST_DEFAULT = 70
+_NOUNS = {"string": "text", "number": "number", "integer": "integer", "boolean": "true or false"}
+_BOUNDS = {"minimum": "from", "exclusiveMinimum": "above", "maximum": "up to", "exclusiveMaximum": "to under"}
+_FORMATS = {"date": "date", "date-time": "time", "path": "path"}
+_NO_REAL_LIMIT = 1_000_000
+_SPELLINGS = {word: word.upper() for word in ("Svm", "Svc", "Rbf", "Llm", "Bert", "Sestm", "Nb")}
+_SPELLINGS |= {"Bayes": "Bayes", "Ngram": "n-gram", "Model": "common"}
+
+# The page that explains each section of the study file.
+_EXPLAINED_IN = {
+    "news": "[News files](news.md)",
+    "signals": "[Signals of your own](backtest.md#signals-of-your-own)",
+    "companies": "[Companies](market.md#companies)",
+    "membership": "[Membership](market.md#membership)",
+    "prices": "[Prices and the index](market.md#prices-and-the-index)",
+    "actions": "[Dividends and splits](prices.md#dividends-and-splits)",
+    "ticks": "[Ticks and bars](market.md#ticks-and-bars)",
+    "ingest": "[When the raw news is gone](running.md#when-the-raw-news-is-gone)",
+    "documents": "[Documents](documents.md)",
+    "text": "[Cleaning](documents.md#cleaning)",
+    "novelty": "[Novelty](documents.md#novelty)",
+    "annotator": "[Spark NLP](documents.md#spark-nlp-and-other-spark-ml-pipelines)",
+    "labels": "[Labels](labels.md)",
+    "split": "[Splits](models.md#splits)",
+    "models": "[The models' parameters](parameters.md)",
+    "backtest": "[The daily backtest](backtest.md) and [Costs and capacity](costs.md)",
+    "sweep": "[Sweeps](backtest.md#sweeps)",
+    "intraday": "[The intraday backtest](intraday.md)",
+}
+
+
+def keys_page():
+    parts = [
+        "This page lists every key of a [study file](study-file.md). An empty default means that the key is unset or empty.",
+        "## The study",
+        _table(_KEY_COLUMNS, _section_rows(Settings)),
+        "## Every input",
+        "Each input takes these keys, and some take more, as listed below. An input with no other key can be just its path.",
+        _table(_KEY_COLUMNS, _section_rows(Source)),
+    ]
+    for section, names in _sections().items():
+        is_input = issubclass(section, Source)
+        rows = _section_rows(section, without=Source.model_fields if is_input else ())
+        subject = " and ".join(f"`{name}`" for name in names)
+        lead = "These come on top of the keys of [every input](#every-input). " if is_input else ""
+        parts += [f"## {subject}", f"{lead}See also {_EXPLAINED_IN[names[0]]}.", _table(_KEY_COLUMNS, rows)]
+    return _page("The study file's keys", parts)
+
+
+def parameters_page():
+    kinds = KINDS.all()
+    rows = [
+        (f"`{name}`", _module_sentence(name), ", ".join(_preset(kind)), _link_to_set(kind.parameters))
+        for name, kind in kinds.items()
+    ]
+    parts = [
+        "An entry under `models` takes [the keys of every entry](keys.md#models), and beside them the parameters of the model\n"
+        "that it names. [Models](models.md) explains how they work. A preset is a value that the name brings with it, and that you may override.",
+        _table(("model", "what it is", "preset", "parameters"), rows),
+    ]
+    sets = {base for kind in kinds.values() for base in kind.parameters.__mro__ if dataclasses.is_dataclass(base)}
+    for parameters in sorted(sets, key=lambda cls: (len(cls.__mro__) > 2, _title_of_set(cls).lower())):
+        parts.append(f"## {_title_of_set(parameters)}")
+        parts.append(_who_takes(parameters, kinds))
+        own = [key for key in keys_of(parameters) if key.owner is parameters]
+        if own:
+            parts.append(_table(_KEY_COLUMNS, [_key_row(key, fields_of(parameters)[key.name]) for key in own]))
+    return _page("The models' parameters", parts)
+
+
+def commands_page():
+    commands = typer.main.get_command(app).commands
+    stages = {stage.name for stage in PIPELINE}
+    shared = [option for option in commands["run"].params if option.name in ("out", "assignments")]
+    parts = [
+        "`newsalpha COMMAND --help` prints the same as this page. Every command that takes a study file also takes these options.",
+        _table(("option", "default", "meaning"), map(_option_row, shared)),
+        "Each [stage](running.md#stages) is a command too, as in `newsalpha train STUDY.yaml`, and has no further options.",
+    ]
+    for name, command in commands.items():
+        if name in stages:
+            continue
+        own = [
+            option for option in command.params if option.name not in ("out", "assignments", "study") or name == "init"
+        ]
+        arguments = [option.metavar for option in command.params if option.param_type_name == "argument"]
+        parts += [f"## {name}", f"```text\n{' '.join(['newsalpha', name, *arguments])}\n```", command.help]
+        if rows := [_option_row(option) for option in own if option.help or option.param_type_name == "option"]:
+            parts.append(_table(("argument", "default", "meaning"), rows))
+    return _page("Commands", parts)
+
+
+def python_page():
+    study = newsalpha.Study
+    methods = [name for name in vars(study) if not name.startswith("_") and inspect.getdoc(getattr(study, name))]
+    methods = [name for name in methods if name != "run_stages"]
+    functions = {"newsalpha": (newsalpha.compare, newsalpha.register_model), "newsalpha.models": (load_model,)}
+    rows = [_call_row("Study" if name == "load" else "study", name, getattr(study, name)) for name in methods]
+    directives = [f"::: newsalpha.study.Study\n    options: {{members: [{', '.join(methods)}]}}"]
+    for package, members in functions.items():
+        rows += [_call_row(package, function.__name__, function) for function in members]
+        directives += [f"::: {function.__module__}.{function.__name__}" for function in members]
+    parts = [
+        "Everything starts from a `Study`, which is a study's settings together with its output folder. A fault in the input raises\n"
+        "`newsalpha.InputError`. The examples run in a folder where `newsalpha synth demo` has written a synthetic study.",
+        '```python\nfrom newsalpha import Study\n\nstudy = Study.load("demo/study.yaml").run()\n```',
+        _table(("call", "what it does"), rows),
+        "`help(Study.run)` and the like print each call's parameters and an example, and the manual's site shows them below.\n"
+        "[DataFrames and notebooks](dataframes.md) shows how to pass frames, and [The report](report.md) lists the charts of `study.plot`.",
+        "<!-- site\n" + "\n\n".join(directives) + "\n-->",
+    ]
+    return _page("The Python interface", parts)
+
+
+def _page(title, parts):
+    return "\n\n".join([f"# {title}", NOTICE, *parts]) + "\n"
+
+
+def _table(titles, rows):
+    lines = [titles, ["---"] * len(titles), *rows]
+    return "\n".join("| " + " | ".join(cell.replace("|", "/") for cell in line) + " |" for line in lines)
+
+
+def _sections():
+    """Group the study's keys by the section that they take, apart from plain inputs."""
+    names = {}
+    for name, described in fields_of(Settings).items():
+        if (section := _section_in(described)) not in (None, Source):
+            names.setdefault(section, []).append(name)
+    return names
+
+
+def _section_in(described):
+    found = re.search(REFERENCE + r"(\w+)", json.dumps(described))
+    return section_named(found[1]) if found else None
+
+
+def _section_rows(section, without=()):
+    required = {name for name, field in section.model_fields.items() if field.is_required()}
+    keys = [key for key in keys_of(section) if key.name not in without]
+    rows = []
+    for key in keys:
+        described = fields_of(section)[key.name]
+        if inner := _section_in(described):
+            described = {"link": _link_to_section(inner)}
+        elif not section.model_fields[key.name].is_required() and not _needs_keys(section):
+            described = described | {"default": _default_of(section, key.name)}
+        rows.append(_key_row(key, described, is_required=key.name in required))
+    return rows
+
+
+def _needs_keys(section):
+    return any(field.is_required() for field in section.model_fields.values()) or section.__name__ == "Annotator"
+
+
+def _default_of(section, name):
+    """Read a default from an empty section, since a validator may fill it in."""
+    return getattr(section(), name)
+
+
+def _link_to_section(section):
+    if section is Source:
+        return "[an input](#every-input)"
+    anchor = "-and-".join(_sections()[section])
+    noun = "an input" if issubclass(section, Source) else "entries" if section is ModelSpec else "keys"
+    return f"[{noun}](#{anchor})"
+
+
+def _key_row(key, described, is_required=False):
+    default = "required" if is_required else _default_in_words(described.get("default"))
+    return f"`{key.name}`", _type_in_words(described), default, key.sentence
+
+
+def _default_in_words(value):
+    if value is None or value in ((), [], {}):
+        return ""
+    text = _as_yaml(value)
+    return f"`{text}`" if len(text) <= _LONGEST_DEFAULT else "built in"
+
+
+def _as_yaml(value):
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_as_yaml, value))}]"
+    if isinstance(value, float):
+        return f"{value:f}".rstrip("0").rstrip(".")
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _type_in_words(described):
+    if "link" in described:
+        return described["link"]
+    if "anyOf" in described:
+        choices = [choice for choice in described["anyOf"] if choice != {"type": "null"}]
+        if len(choices) == 2 and choices[1].get("items") == choices[0]:
+            return f"{_type_in_words(choices[0])}; or a list"
+        return ", or ".join(map(_type_in_words, choices))
+    if "enum" in described or "const" in described:
+        return ", ".join(f"`{choice}`" for choice in described.get("enum") or [described["const"]])
+    if "format" in described:
+        return _FORMATS[described["format"]]
+    kind = described["type"]
+    if kind == "array":
+        return f"a list, each {_type_in_words(described['items'])}" if "items" in described else "a pair"
+    if kind == "object":
+        return "mapping"
+    limits = {word: described[name] for name, word in _BOUNDS.items() if name in described}
+    bounds = [f"{word} {limit:,g}" for word, limit in limits.items() if limit < _NO_REAL_LIMIT]
+    return " ".join([_NOUNS[kind if isinstance(kind, str) else kind[0]], *bounds])
+
+
+def _module_sentence(name):
+    return inspect.getdoc(import_module(f"{KINDS.package}.{name}"))
+
+
+def _preset(kind):
+    return [f"`{key}: {_as_yaml(value)}`" for key, value in kind.preset.items()]
+
+
+def _title_of_set(parameters):
+    words = re.findall("[A-Z][a-z]*", parameters.__name__)
+    first, *others = (_SPELLINGS.get(word) or word.lower() for word in words)
+    return " ".join([first[0].upper() + first[1:], *others])
+
+
+def _link_to_set(parameters):
+    title = _title_of_set(parameters)
+    return f"[{title.removesuffix(' parameters')}](#{title.lower().replace(' ', '-')})"
+
+
+def _who_takes(parameters, kinds):
+    names = [f"`{name}`" for name, kind in kinds.items() if issubclass(kind.parameters, parameters)]
+    takers = "every model" if len(names) == len(kinds) else ", ".join(names)
+    bases = [_link_to_set(base) for base in parameters.__mro__[1:] if dataclasses.is_dataclass(base)]
+    return f"These belong to {takers}." + (f" They include the parameters under {', '.join(bases)}." if bases else "")
+
+
+def _option_row(option):
+    is_argument = option.param_type_name == "argument"
+    name = option.metavar if is_argument else " ".join(filter(None, [option.opts[0], option.metavar]))
+    default = "required" if option.required else "" if option.default is False else _default_in_words(option.default)
+    return f"`{name}`", default, option.help or ""
+
+
+def _call_row(owner, name, function):
+    summary = " ".join(inspect.getdoc(function).split("\n\n")[0].split())
+    if isinstance(function, property):
+        return f"`{owner}.{name}`", summary
+    parameters = [one.replace(annotation=one.empty) for one in inspect.signature(function).parameters.values()]
+    return f"`{owner}.{name}({', '.join(str(one) for one in parameters if one.name != 'self')})`", summary
