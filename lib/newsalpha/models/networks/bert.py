@@ -11,6 +11,7 @@ from torch import nn
 from newsalpha.models.base import FitData
 from newsalpha.models.corpus import Corpus
 from newsalpha.models.kinds.bert import BertParameters
+from newsalpha.models.networks.layers import Dropout
 from newsalpha.models.networks.network import Network
 from newsalpha.models.pretrained import PretrainedSource, pretrained_sources
 from newsalpha.models.pytorch.encoders import Tokens, load_encoder
@@ -22,6 +23,10 @@ class BertModule(nn.Module):
     def __init__(self, classifier: nn.Module) -> None:
         super().__init__()
         self.classifier = classifier
+        for part in list(classifier.modules()):
+            for name, layer in part.named_children():
+                if type(layer) is nn.Dropout:
+                    setattr(part, name, Dropout(layer.p))
 
     def forward(self, piece: dict[str, torch.Tensor]) -> torch.Tensor:
         return self.classifier(**piece).logits
@@ -38,7 +43,7 @@ class Bert(BertParameters, Network):
         A longer text is cut off.
     knowledge_cutoff : date, optional
         The last day that the encoder can know of.
-    epochs, batch_size, learning_rate, patience, device, seed, class_weight, calibrate
+    epochs, batch_size, learning_rate, patience, device, precision, seed, class_weight, calibrate
         As for every `Network`, with 3 epochs, batches of 32 and a rate of 0.00005.
 
     Examples

@@ -1,5 +1,6 @@
 """A network's progress, and the file from which an interrupted fit goes on."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from newsalpha.core.processes import is_first_process
 from newsalpha.storage import filesystem
 
 Tensors = dict[str, torch.Tensor]
+
+_LEAST_SECONDS_APART = 30  # writing a large network with its optimizer can take as long as a short epoch
 
 
 class Quality(NamedTuple):
@@ -38,11 +41,12 @@ class Progress:
         return [epoch.loss for epoch in self.validation]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Checkpoint:
     path: str | None  # none for a fit that keeps no checkpoint
     module: nn.Module
     optimizer: torch.optim.Optimizer
+    _saved_at: float = field(default_factory=time.monotonic)
 
     def resume(self) -> Progress:
         """Put the module and the optimizer into the saved state, if there is one."""
@@ -60,8 +64,9 @@ class Checkpoint:
         )
 
     def save(self, progress: Progress, is_done: bool) -> None:
-        """Write the file. A fit that is done needs only its losses and its best weights."""
-        if self.path is None or not is_first_process():
+        """Write the file, if enough work is at stake. A fit that is done needs only its losses and best weights."""
+        is_due = is_done or time.monotonic() - self._saved_at >= _LEAST_SECONDS_APART
+        if self.path is None or not is_due or not is_first_process():
             return
         tensors = {
             "validation": torch.tensor(progress.validation, dtype=torch.float64),
@@ -74,6 +79,7 @@ class Checkpoint:
                 tensors |= _prefixed(f"adam/{number}/", moments)
         on_cpu = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
         filesystem.write_atomically(self.path, safetensors.torch.save(on_cpu))
+        self._saved_at = time.monotonic()
 
     def _restore_optimizer(self, saved: Tensors) -> None:
         state = {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import ceil
+from typing import cast
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from torch.nn import functional
 from newsalpha.models.base import FitData
 from newsalpha.models.networks.embedded import START_DEVIATION, EmbeddingNetwork
 from newsalpha.models.networks.layers import dropout_per_layer, head
+from newsalpha.models.networks.lookup import look_up
 from newsalpha.models.networks.token_rows import PaddedBatch
 from newsalpha.models.parameters import ConvolutionParameters
 from newsalpha.models.vectorizers.sequences import Sequences
@@ -33,22 +35,30 @@ class ConvolutionalModule(nn.Module):
         self.head = head(shape.layers, dropout_per_layer(shape.dropout, shape.layers), classes)
 
     def forward(self, piece: PaddedBatch) -> torch.Tensor:
-        embedded = self.embedding(piece.ids).transpose(1, 2)
+        embedded = look_up(self.embedding, piece.ids)
         of_each_width = []
         for convolution, width in zip(self.first, self.widths, strict=True):
-            padded = functional.pad(embedded, ((width - 1) // 2, width // 2))  # so that the length stays the same
-            of_each_width.append(_pooled(convolution(padded), width))
-        joined = _pooled(self.second(torch.cat(of_each_width, dim=2)), _SECOND_WIDTH)
-        return self.head(self.dense(joined.flatten(1)))
+            padded = functional.pad(embedded, (0, 0, (width - 1) // 2, width // 2))  # so that the length stays the same
+            of_each_width.append(_convolved_and_pooled(padded, cast(nn.Conv1d, convolution)))
+        joined = _convolved_and_pooled(torch.cat(of_each_width, dim=1), self.second)
+        return self.head(self.dense(joined.transpose(1, 2).flatten(1)))
 
 
 def _pooled_places(length: int, widths: Sequence[int]) -> int:
     return sum(ceil(length / width) for width in widths)
 
 
-def _pooled(convolved: torch.Tensor, width: int) -> torch.Tensor:
-    """Apply ReLU and max pooling. The last, short window is kept, since the text is at that end."""
-    return functional.max_pool1d(convolved.relu(), width, ceil_mode=True)
+def _convolved_and_pooled(vectors: torch.Tensor, convolution: nn.Conv1d) -> torch.Tensor:
+    """Convolve, pool by the same width and apply ReLU. Both sides have the axes text, place and channel.
+
+    torch is fastest with the channels last in memory, which it offers only for images, so a text is one of height 1.
+    The last, short window is kept, since the text is at that end.
+    """
+    weight = convolution.weight
+    images = vectors.transpose(1, 2).unsqueeze(2)
+    convolved = functional.conv2d(images, weight.unsqueeze(2), convolution.bias)
+    pooled = functional.max_pool2d(convolved, (1, weight.shape[2]), ceil_mode=True)
+    return pooled.relu().squeeze(2).transpose(1, 2)
 
 
 class ConvolutionalNetwork(ConvolutionParameters, EmbeddingNetwork):

@@ -1,53 +1,32 @@
 """Fully connected networks on TF-IDF."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
-import numpy as np
 import torch
-from scipy import sparse
 from torch import nn
-from torch.nn import functional
 
 from newsalpha.models.base import FitData
 from newsalpha.models.corpus import Corpus
 from newsalpha.models.estimators.features import NgramModel
 from newsalpha.models.networks.layers import dropout_per_layer, head
 from newsalpha.models.networks.network import Network
+from newsalpha.models.networks.sparse_rows import SparseRows
 from newsalpha.models.parameters import DenseParameters
 
 _FIRST_DEVIATION = 0.01  # small, so that a word seen once or twice in training adds little noise to a prediction
 
 
-@dataclass(frozen=True)
-class SparseRows:
-    """A feature matrix as a network's inputs."""
-
-    matrix: sparse.csr_array
-
-    def arrays(self) -> tuple[np.ndarray, ...]:
-        return self.matrix.data, self.matrix.indices, self.matrix.indptr
-
-    def pieces(self, rows: np.ndarray, device: torch.device) -> Iterator[tuple[np.ndarray, list[torch.Tensor]]]:
-        batch = SparseRows(self.matrix[rows])
-        yield rows, [torch.as_tensor(array, device=device) for array in batch.arrays()]
-
-
 class DenseModule(nn.Module):
-    """Its first layer sums the weights of a text's n-grams, which is the dense product without its zeros."""
+    """Dense layers, of which the first takes sparse rows too."""
 
-    def __init__(self, features: int, layers: Sequence[int], dropouts: Sequence[float], classes: int) -> None:
+    def __init__(self, first: torch.Tensor, layers: Sequence[int], dropouts: Sequence[float], classes: int) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.randn(features, layers[0]) * _FIRST_DEVIATION)
+        self.weight = nn.Parameter(first)
         self.bias = nn.Parameter(torch.zeros(layers[0]))
         self.head = head(layers, dropouts, classes)
 
-    def forward(self, piece: list[torch.Tensor]) -> torch.Tensor:
-        values, columns, row_ends = piece
-        first_layer = functional.embedding_bag(
-            columns, self.weight, row_ends, mode="sum", per_sample_weights=values, include_last_offset=True
-        )
-        return self.head(first_layer + self.bias)
+    def forward(self, piece: SparseRows | torch.Tensor) -> torch.Tensor:
+        return self.head(piece @ self.weight + self.bias)
 
 
 class DenseNetwork(DenseParameters, Network, NgramModel):
@@ -62,7 +41,7 @@ class DenseNetwork(DenseParameters, Network, NgramModel):
     features : "words" or "characters", default="words"
     ngrams, max_features, min_df, max_df, weighting
         As in `Logistic`.
-    epochs, batch_size, learning_rate, patience, device, seed, class_weight, calibrate
+    epochs, batch_size, learning_rate, patience, device, precision, compile, seed, class_weight, calibrate
         As for every `Network`, with 7 epochs, batches of 256 and a rate of 0.001.
 
     Examples
@@ -80,8 +59,9 @@ class DenseNetwork(DenseParameters, Network, NgramModel):
         return SparseRows(self.features_.transform(corpus))
 
     def _module(self, is_new: bool) -> nn.Module:
+        first = torch.empty(len(self.features_.idf_), self.layers[0])
         return DenseModule(
-            features=len(self.features_.idf_),
+            first=first.normal_(std=_FIRST_DEVIATION) if is_new else first,
             layers=self.layers,
             dropouts=dropout_per_layer(self.dropout, self.layers),
             classes=len(self.classes_),

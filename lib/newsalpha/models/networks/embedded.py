@@ -1,7 +1,6 @@
 """A network on word ids, whose embedding starts from word2vec and is refined by training."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 import pyarrow.compute as pc
@@ -11,9 +10,10 @@ from torch.nn import functional
 
 from newsalpha.models.base import FitData, NothingToLearn
 from newsalpha.models.corpus import Corpus
-from newsalpha.models.networks.layers import dropout_per_layer, head
+from newsalpha.models.networks.layers import Dropout, dropout_per_layer, head
+from newsalpha.models.networks.lookup import look_up
 from newsalpha.models.networks.network import Network
-from newsalpha.models.networks.token_rows import PADDING_ID, PaddedBatch, TokenRows
+from newsalpha.models.networks.token_rows import FIRST_BLOCK_PLACES, PADDING_ID, PaddedBatch, TokenRows, block_spans
 from newsalpha.models.parameters import EmbeddingParameters
 from newsalpha.models.pretrained import PretrainedSource, pretrained_sources
 from newsalpha.models.vectorizers.sequences import Sequences, read_words
@@ -23,7 +23,6 @@ START_DEVIATION = 0.05  # of the embedding, whatever the scale of the vectors th
 _LEAST_TOKENS = 20
 _MOST_TOKENS = 1000  # unless `max_tokens` asks for more
 _LENGTH_PERCENTILE = 99  # places that hardly a text reaches would cost time and learn nothing
-_FIRST_BLOCK_PLACES = 16
 _LEAST_DEVIATION = 1e-12
 
 
@@ -38,11 +37,11 @@ class FlatModule(nn.Module):
     ) -> None:
         super().__init__()
         self.embedding = embedding
-        self.dropout = nn.Dropout(dropouts[0])
-        self.spans = list(pairwise(_block_bounds(length)))
+        self.dropout = Dropout(dropouts[0])
+        self.spans = block_spans(length)
         # Every place starts with the same weights, so that a word learnt in one place counts in all of them.
         dimensions = embedding.embedding_dim
-        of_one_place = torch.randn(layers[0], dimensions) / np.sqrt(_FIRST_BLOCK_PLACES * dimensions)
+        of_one_place = torch.randn(layers[0], dimensions) / np.sqrt(FIRST_BLOCK_PLACES * dimensions)
         self.blocks = nn.ParameterList(of_one_place.repeat(1, far - near) for near, far in self.spans)
         self.bias = nn.Parameter(torch.zeros(layers[0]))
         self.head = head(layers, [*dropouts[1:], 0.0], classes)
@@ -50,13 +49,12 @@ class FlatModule(nn.Module):
     def forward(self, piece: PaddedBatch) -> torch.Tensor:
         texts, length = piece.ids.shape
         id_blocks = []
-        for near, far in self.spans:
-            long_enough = int((piece.lengths > near).sum())  # these are the first rows
+        for (near, far), long_enough in zip(self.spans, piece.reach, strict=True):
             id_blocks.append(piece.ids[:long_enough, length - far : length - near])
 
         # One lookup for all blocks, since each lookup's gradient is as large as the whole embedding.
         all_ids = torch.cat([ids.flatten() for ids in id_blocks])
-        all_vectors = self.dropout(self.embedding(all_ids))
+        all_vectors = self.dropout(look_up(self.embedding, all_ids))
         vector_blocks = all_vectors.split([ids.numel() for ids in id_blocks])
 
         first_layer = self.bias.expand(texts, -1)
@@ -65,16 +63,6 @@ class FlatModule(nn.Module):
             too_short = texts - len(ids)
             first_layer = first_layer + functional.pad(product, (0, 0, 0, too_short))
         return self.head(first_layer)
-
-
-def _block_bounds(length: int) -> list[int]:
-    """Return the distances from a text's end at which blocks meet: 0, 16, 32, 64 and so on, and last `length`."""
-    bounds = [0]
-    bound = _FIRST_BLOCK_PLACES
-    while bound < length:
-        bounds.append(bound)
-        bound *= 2
-    return [*bounds, length]
 
 
 class EmbeddingNetwork(EmbeddingParameters, Network):
@@ -94,7 +82,7 @@ class EmbeddingNetwork(EmbeddingParameters, Network):
         Stem the words: True for English, or a language's two letters.
     dimensions, window, algorithm, vector_epochs, word_vectors, knowledge_cutoff
         For the word2vec from which the embedding starts, as in `Logistic`.
-    epochs, batch_size, learning_rate, patience, device, seed, class_weight, calibrate
+    epochs, batch_size, learning_rate, patience, device, precision, compile, seed, class_weight, calibrate
         As for every `Network`, with 30 epochs, batches of 256 and a rate of 0.001.
 
     Examples

@@ -1,6 +1,8 @@
-"""What all networks share: Adam, early stopping, a checkpoint each epoch, and any number of processes."""
+"""What all networks share: Adam, early stopping, checkpoints, and any number of processes."""
 
 import hashlib
+from contextlib import nullcontext
+from math import ceil
 from typing import ClassVar
 
 import numpy as np
@@ -14,10 +16,25 @@ from newsalpha.models.base import FitData, Labelled, TextModel
 from newsalpha.models.checkpoints import DIGEST_BYTES, checkpoint_path
 from newsalpha.models.corpus import Corpus
 from newsalpha.models.networks.checkpoint import Checkpoint, Progress, Quality, Tensors
+from newsalpha.models.networks.compiled import DeviceFeed, Movable, compiled, pays_to_compile
 from newsalpha.models.networks.processes import across_processes, first_process_values
-from newsalpha.models.networks.training import Inputs, predict_scores, train_epoch
-from newsalpha.models.parameters import NetworkParameters
-from newsalpha.models.pytorch.devices import choose_device, device_of
+from newsalpha.models.networks.training import (
+    Feed,
+    HostFeed,
+    Inputs,
+    Objective,
+    predict_scores,
+    targets_of,
+    train_epoch,
+)
+from newsalpha.models.parameters import LayerParameters, NetworkParameters
+from newsalpha.models.pytorch.devices import (
+    choose_device,
+    device_for_predicting,
+    device_of,
+    has_fast_bfloat16,
+    repeatable,
+)
 from newsalpha.models.spool import row_slices
 
 _LEAST_PATIENCE_STEPS = 30  # on few rows an epoch is a few steps, and too early to give up after
@@ -37,7 +54,11 @@ class Network(TextModel, NetworkParameters):
     patience : int or None, default=3
         Epochs without progress before stopping, and at least 30 steps. With None the last epoch is kept.
     device : str, default="auto"
-        "cpu", "cuda", "cuda:N" or "mps". "auto" takes a GPU if there is one.
+        "cpu", "cuda", "cuda:N" or "mps". "auto" takes a CUDA GPU if there is one.
+    precision : "auto" or "float32", default="auto"
+        With "auto", training multiplies in bfloat16 on hardware that has it. Predictions are always in float32.
+    compile : "auto" or bool, default="auto"
+        Keep the rows on the device, and compile the steps. "auto" does so for a long fit on a GPU. `Bert` lacks it.
     seed, class_weight, calibrate
         As for every `TextModel`.
 
@@ -67,11 +88,13 @@ class Network(TextModel, NetworkParameters):
 
     def _fit(self, data: FitData) -> None:
         device = choose_device(self.device)
-        gpus = [device] if device.type == "cuda" else []
-        with torch.random.fork_rng(gpus):  # leaves the caller's random state as it was
-            torch.manual_seed(self.seed)
+        with repeatable(device, self.seed):
             inputs = self._fit_inputs(data)
-            progress = self._train(self._module(is_new=True).to(device), inputs, data)
+            module = self._module(is_new=True).to(device)
+            objective = Objective(module, self._in_bfloat16(device))
+            feed = self._feed(inputs, data.training.codes, device)
+            with compiled(objective) if isinstance(feed, DeviceFeed) else nullcontext(objective) as runnable:
+                progress = self._train(module, runnable, feed, data, self._checkpoint_path(inputs, data))
         self.weights_ = {name: tensor.numpy() for name, tensor in progress.best_weights.items()}
         validated = progress.validation if data.validation else []
         self.losses_ = [epoch.loss for epoch in validated]
@@ -79,23 +102,35 @@ class Network(TextModel, NetworkParameters):
         self.training_losses_ = [epoch.loss for epoch in progress.training]
         self.training_accuracies_ = [epoch.accuracy for epoch in progress.training]
 
-    def _train(self, module: nn.Module, inputs: Inputs, data: FitData) -> Progress:
-        codes = data.training.codes
-        row_weights = self._row_weights(codes)
+    def _in_bfloat16(self, device: torch.device) -> bool:
+        return self.precision == "auto" and has_fast_bfloat16(device)
+
+    def _feed(self, inputs: Inputs, codes: np.ndarray, device: torch.device) -> Feed:
+        """Choose where the training rows are kept. The steps are compiled if that is on the device."""
+        targets = targets_of(codes, self._row_weights(codes), len(self.classes_))
+        if isinstance(self, LayerParameters) and isinstance(inputs, Movable):
+            steps = self.epochs * ceil(len(codes) / self.batch_size)
+            compiles = pays_to_compile(inputs, device, steps) if self.compile == "auto" else self.compile
+            if compiles:
+                return DeviceFeed(inputs, targets, device, self.batch_size)
+        return HostFeed(inputs, targets, device)
+
+    def _train(self, module: nn.Module, objective: nn.Module, feed: Feed, data: FitData, path: str | None) -> Progress:
+        rows = len(data.training)
         validation_inputs = self._encode(data.validation.corpus) if data.validation else None
-        shared_module = across_processes(module, self._may_skip_parameters)
+        shared_objective = across_processes(objective, self._may_skip_parameters)
         optimizer = torch.optim.Adam(module.parameters(), self.learning_rate, fused=True)
-        checkpoint = Checkpoint(self._checkpoint_path(inputs, data), module, optimizer)
+        checkpoint = Checkpoint(path, module, optimizer)
 
         progress = checkpoint.resume()
-        while not self._is_done(progress, rows=len(codes)):
-            batches = self._start_epoch(progress.epochs, rows=len(codes))
-            progress.training.append(train_epoch(shared_module, optimizer, inputs, codes, row_weights, batches))
+        while not self._is_done(progress, rows):
+            batches = self._start_epoch(progress.epochs, rows)
+            progress.training.append(train_epoch(shared_objective, optimizer, feed, batches))
             quality = self._agreed_quality(module, validation_inputs, data.validation)
             progress.validation.append(quality)
             if not self.patience or quality.loss <= min(progress.validation_losses):
                 progress.best_weights = _copy_of_weights(module)
-            checkpoint.save(progress, is_done=self._is_done(progress, rows=len(codes)))
+            checkpoint.save(progress, is_done=self._is_done(progress, rows))
         return progress
 
     def _start_epoch(self, epoch: int, rows: int) -> list[np.ndarray]:
@@ -109,11 +144,12 @@ class Network(TextModel, NetworkParameters):
         """Judge the validation rows as the first process does, so that all stop at the same epoch."""
         if inputs is None or validation is None:
             return Quality(loss=0.0, accuracy=0.0)
-        scores = predict_scores(module, inputs, len(validation), len(self.classes_))
+        device = device_of(module)
+        scores = predict_scores(module, inputs, len(validation), len(self.classes_), self._in_bfloat16(device))
         probabilities = self._calibrated(scores, validation)
         is_right = probabilities.argmax(axis=1) == validation.codes
         quality = Quality(loss=log_loss(probabilities, validation.codes), accuracy=float(is_right.mean()))
-        return Quality(*first_process_values(quality, device_of(module)))
+        return Quality(*first_process_values(quality, device))
 
     def _is_done(self, progress: Progress, rows: int) -> bool:
         if progress.epochs >= self.epochs:
@@ -140,11 +176,11 @@ class Network(TextModel, NetworkParameters):
     def _scores(self, corpus: Corpus) -> np.ndarray:
         with torch.random.fork_rng([]):
             module = self._module(is_new=False)
-        module.load_state_dict({name: torch.from_numpy(array) for name, array in self.weights_.items()})
-        # A model that was trained on a GPU still predicts where there is none.
-        device = choose_device("cpu" if self.device == "cpu" else "auto")
-        return predict_scores(module.to(device), self._encode(corpus), len(corpus), len(self.classes_))
+        module.load_state_dict({name: torch.from_numpy(array) for name, array in self.weights_.items()}, assign=True)
+        module.to(device_for_predicting(self.device))
+        return predict_scores(module, self._encode(corpus), len(corpus), len(self.classes_))
 
 
 def _copy_of_weights(module: nn.Module) -> Tensors:
-    return {name: tensor.detach().to("cpu", copy=True) for name, tensor in module.state_dict().items()}
+    """Copy a module's state to the host. NumPy does it, which gets large blocks of memory faster than torch."""
+    return {name: torch.from_numpy(tensor.cpu().numpy().copy()) for name, tensor in module.state_dict().items()}

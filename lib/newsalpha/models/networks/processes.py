@@ -17,8 +17,6 @@ def across_processes(module: nn.Module, may_skip_parameters: bool) -> nn.Module:
         return module
     device = device_of(module)
     if not distributed.is_initialized():
-        if device.type == "cuda":
-            torch.cuda.set_device(device)
         distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     # Training changes no buffer, and the processes may run the module unequally often for one batch.
     return DistributedDataParallel(module, broadcast_buffers=False, find_unused_parameters=may_skip_parameters)
@@ -31,10 +29,10 @@ def without_averaging(module: nn.Module) -> AbstractContextManager[object]:
     return nullcontext()
 
 
-def mean_over_processes(values: torch.Tensor) -> list[float]:
+def sum_over_processes(values: torch.Tensor) -> list[float]:
     if process_count() > 1:
         distributed.all_reduce(values)
-    return (values / process_count()).tolist()
+    return values.tolist()
 
 
 def first_process_values(values: Sequence[float], device: torch.device) -> Sequence[float]:
