@@ -1,4 +1,5 @@
-# Press releases of small US biotech companies; prices cover 2024. See docs/results.md for the data's origin.
+# Press releases of small US biotech companies; prices cover 2024. See docs/public-data.md for the data's origin.
+# yaml-language-server: $schema=../lib/newsalpha/settings/study.schema.json
 name: Biotech press releases, 2024
 exchange: XNYS
 news:

@@ -1,4 +1,5 @@
-# Headlines and summaries about 15 Dow stocks, January to July 2025. See docs/results.md for the data's origin.
+# Headlines and summaries about 15 Dow stocks, January to July 2025. See docs/public-data.md for the data's origin.
+# yaml-language-server: $schema=../lib/newsalpha/settings/study.schema.json
 name: Dow news, 2025
 exchange: XNYS
 news:

@@ -1,4 +1,5 @@
-# Nasdaq.com articles about Alcoa and Apple. See docs/results.md for the data's origin.
+# Nasdaq.com articles about Alcoa and Apple. See docs/public-data.md for the data's origin.
+# yaml-language-server: $schema=../lib/newsalpha/settings/study.schema.json
 name: FNSPID sample
 exchange: XNYS
 news:

@@ -1,5 +1,6 @@
 # Nasdaq Nordic disclosures, labelled around the event. Few are from companies with a price history here, too few to
-# train on: run it with `--until labels`. See docs/results.md for the data's origin.
+# train on: run it with `--until labels`. See docs/public-data.md for the data's origin.
+# yaml-language-server: $schema=../lib/newsalpha/settings/study.schema.json
 name: Nordic disclosures
 exchange: XSTO
 news:

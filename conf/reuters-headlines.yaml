@@ -1,4 +1,5 @@
-# Reuters.com headlines on 1,560 US-listed stocks, 2007 to 2012. See docs/results.md for the data's origin.
+# Reuters.com headlines on 1,560 US-listed stocks, 2007 to 2012. See docs/public-data.md for the data's origin.
+# yaml-language-server: $schema=../lib/newsalpha/settings/study.schema.json
 name: Reuters headlines, 2007 to 2012
 exchange: XNYS
 news:

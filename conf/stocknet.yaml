@@ -1,4 +1,5 @@
-# Tweets about large US-listed stocks, 2014 to March 2016. See docs/results.md for the data's origin.
+# Tweets about large US-listed stocks, 2014 to March 2016. See docs/public-data.md for the data's origin.
+# yaml-language-server: $schema=../lib/newsalpha/settings/study.schema.json
 name: StockNet tweets, 2014 to 2016
 exchange: XNYS
 news:

@@ -3,6 +3,7 @@
 #
 # The thesis used Swedish disclosures and ticks, which are not public, so the inputs here are StockNet's, with three days
 # of one stock's bars. For the disclosures, see nordic-disclosures.yaml, and set `text.language` and `intraday.hedge`.
+# yaml-language-server: $schema=../lib/newsalpha/settings/study.schema.json
 name: Ahnve, Fantenberg and Svensson's protocol, on StockNet
 exchange: XNYS
 news:

@@ -3,6 +3,7 @@
 #
 # The thesis used the Reuters archive, which is not public, so the inputs here are StockNet's. For the archive, use
 # `news: {path: "archive/*.gz", format: mrn}` with your market files, and `split.test_from: 2018-01-01`.
+# yaml-language-server: $schema=../lib/newsalpha/settings/study.schema.json
 name: Salbrechter's protocol, on StockNet
 exchange: XNYS
 news:

@@ -13,6 +13,7 @@ from newsalpha.inputs.market.symbols import HOME_VENUES
 from newsalpha.inputs.news.formats import FORMATS, format_named
 from newsalpha.settings import NewsSource
 from newsalpha.storage import filesystem
+from newsalpha.tools.setup.editors import SCHEMA_COMMENT, write_schema
 from newsalpha.tools.setup.sniff import Kind, Sniffed
 from newsalpha.tools.setup.survey import Survey, survey
 
@@ -54,12 +55,14 @@ def write_study(
 
     writer = _InputWriter(survey(roots), folder, timezone)
     lines = [
+        SCHEMA_COMMENT,
         "# Paths are relative to this file. `newsalpha check` says what it makes of them.",
         *writer.lines(exchange),
         "",
         (files("newsalpha.tools.setup") / "defaults.txt").read_text(encoding="utf-8"),
     ]
     try:
+        write_schema(folder)
         filesystem.write_atomically(study_path, "\n".join(lines).encode())
     except OSError as error:
         raise InputError(f"{study_path}: cannot write it ({error}). Name another file with --study.") from None

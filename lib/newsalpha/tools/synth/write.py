@@ -13,6 +13,7 @@ from newsalpha.core.threads import CORES
 from newsalpha.errors import InputError
 from newsalpha.storage import filesystem
 from newsalpha.storage.owned import Owned
+from newsalpha.tools.setup.editors import SCHEMA_COMMENT, write_schema
 from newsalpha.tools.synth.archive import MonthOfNews
 from newsalpha.tools.synth.market import market_tables
 from newsalpha.tools.synth.ticks import INDEX_SYMBOL, tick_files
@@ -45,6 +46,7 @@ def write_world(folder: Path, world: World, months: Sequence[int] | None = None)
     """
     owned = _owned(folder)
     _make_room(folder, owned)
+    write_schema(owned.folder)
     owned.write("study.yaml", _study_file(world).encode())
     for name, table in market_tables(world).items():
         owned.write(name, table.to_csv(index=False, float_format="%.7g", date_format="%Y-%m-%d").encode())
@@ -91,6 +93,7 @@ def _study_file(world: World) -> str:
     plan = world.plan
     text = f"""\
 # Synthetic data from `newsalpha synth`: {plan.items:,} items, signal {plan.signal:g}, seed {plan.seed}.
+{SCHEMA_COMMENT}
 name: Synthetic study (planted signal {plan.signal:g})
 exchange: {EXCHANGE}
 news:
