@@ -51,9 +51,9 @@ def test_users_text_stays_text(summary):
     markup = "</script><img src=x onerror=alert(1)>"
     summary.settings["name"] = markup
     summary.coverage.news.retention[markup] = Retention(tagged=1, kept=1)
-    page = Page(render_report(structs.replace(summary, name=markup, notes=[markup])))
+    page = Page(render_report(structs.replace(summary, name=markup, notes=[markup], chosen_settings={"name": markup})))
     assert "img" not in page.tags
-    assert page.text.count(markup) == 5
+    assert page.text.count(markup) == 6
 
 
 @pytest.mark.parametrize(
@@ -65,14 +65,14 @@ def test_the_number_of_trials_has_its_singular(summary, trials, words):
 
 
 SECTION_FILE = """
-from newsalpha.analysis.report.page.plots import bars, figure
+from newsalpha.analysis.report.page.plots import Axis, bars, figure
 from newsalpha.analysis.report.page.section import Section
 
 SECTION = Section(
     title="Sides",
     position=25,
     is_in=lambda summary: summary.name != "without sides",
-    figures=lambda summary: [("sides", figure("Long trades", [bars("", ["long"], [summary.backtest.performance.long_trades])]))],
+    figures=lambda summary: [("sides", figure("Long trades", [bars("", ["long"], [summary.backtest.performance.long_trades])], Axis("Side"), Axis("Trades")))],
     values=lambda summary: {"greeting": "<b>hello"},
 )
 """
@@ -86,7 +86,7 @@ def test_one_more_section_is_one_file_and_its_template(summary, tmp_path, monkey
     (tmp_path / "sides.html").write_text(SECTION_TEMPLATE)
     monkeypatch.setattr(sections, "__path__", [*sections.__path__, str(tmp_path)])
     html = render_report(summary)
-    order = ["backtest", "luck", "sides", "profit", "events", "model", "words", "data"]
+    order = "prediction backtest costs luck sides slices duration profit events model words data settings".split()
     assert re.findall(r'<h2 id="(\w+)"', html) == re.findall(r'<a href="#(\w+)"', html) == order
     assert f"<b>hello to {summary.backtest.performance.trades} trades" in Page(html).text
     assert 'id="plot-sides"' in html
@@ -94,7 +94,7 @@ def test_one_more_section_is_one_file_and_its_template(summary, tmp_path, monkey
 
     without = render_report(structs.replace(summary, name="without sides"))
     assert "#sides" not in without
-    assert "Long trades" not in without
+    assert "plot-sides" not in without
 
 
 def test_without_trades_the_figures_are_null(planted, tmp_path):

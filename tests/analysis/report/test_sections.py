@@ -124,7 +124,7 @@ def test_trades_are_shown_by_symbol_and_not_by_identifier(planted):
     listed, found = planted.table("companies"), planted.summary()["backtest"]
     rows = [*found["best_trades"], *found["worst_trades"], *found["by_company"]]
     assert {(row["company"], row["symbol"]) for row in rows} <= set(zip(listed.company, listed.symbol, strict=True))
-    assert f">{rows[0]['symbol']} <" in Path(planted.report_path).read_text(encoding="utf-8")
+    assert f"<b>{rows[0]['symbol']}</b>" in Path(planted.report_path).read_text(encoding="utf-8")
 
 
 def test_a_grid_brings_the_table_of_its_search(copy):

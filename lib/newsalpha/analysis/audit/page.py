@@ -1,28 +1,37 @@
 """The audit as a page."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
 
-from msgspec import UNSET, UnsetType
+import numpy as np
+from msgspec import UNSET
 
 from newsalpha.analysis.audit.results import Audit, Distribution, PlaceboDistributions, Step
-from newsalpha.analysis.report.page.plots import BLUE, PALE, RED, Figure, bars, figure
+from newsalpha.analysis.report.page.plots import (
+    ALPHA,
+    BLUE,
+    IC,
+    PALE,
+    RED,
+    SMALL_HEIGHT,
+    Axis,
+    Figure,
+    bars,
+    count_axis,
+    figure,
+    line,
+    rows_figure,
+)
 from newsalpha.analysis.report.page.render import render
+from newsalpha.analysis.report.page.wording import title_of
 
-
-class _StepChart(NamedTuple):
-    title: str
-    number_format: str
-    value_of: Callable[[Step], float | UnsetType | None]
-
-
-_STEP_CHARTS = {
-    "validation_f1": _StepChart("Validation macro F1", ".3f", lambda step: step.validation_f1),
-    "test_accuracy": _StepChart("Test accuracy", ".1%", lambda step: step.test_accuracy),
-    "sharpe": _StepChart("Sharpe ratio", ".2f", lambda step: step.sharpe),
-    "intraday_bps": _StepChart("Mean intraday trade, bps", ".1f", lambda step: step.intraday_bps),
+# By the field of a step.
+_STEP_AXES = {
+    "validation_f1": Axis("Validation macro F1", exact=".3f"),
+    "test_accuracy": Axis("Test accuracy", exact=".1%", ticks=".0%"),
+    "sharpe": Axis("Net Sharpe ratio", exact=".2f"),
+    "intraday_bps": Axis("Mean intraday trade, bps", exact=".1f"),
 }
-_ROW_PIXELS = 30
+_BINS = 8
 
 
 def render_audit(audit: Audit) -> str:
@@ -32,9 +41,7 @@ def render_audit(audit: Audit) -> str:
         "audit.html",
         steps | placebos,
         name=audit.name,
-        look_ahead=audit.look_ahead,
-        verdict=audit.verdict,
-        findings=audit.findings,
+        audit=audit,
         step_plots=list(steps),
         placebo_plots=list(placebos),
     )
@@ -42,52 +49,32 @@ def render_audit(audit: Audit) -> str:
 
 def _ladder_figures(steps: Sequence[Step]) -> Iterator[tuple[str, Figure]]:
     """Draw a chart for each figure that some step has."""
-    names = [f"− {step.closed}" if step.closed else "all shortcuts" for step in steps]
-    for key, chart in _STEP_CHARTS.items():
-        values = [None if value is UNSET else value for value in map(chart.value_of, steps)]
+    names = [title_of(step.closed, "shortcut") if step.closed else "None" for step in steps]
+    for key, axis in _STEP_AXES.items():
+        values = [None if value is UNSET else value for value in (getattr(step, key) for step in steps)]
         if any(value is not None for value in values):
-            yield key, _horizontal_bars(chart, names, values)
-
-
-def _horizontal_bars(chart: _StepChart, names: list[str], values: list[float | None]) -> Figure:
-    middle_colours = [PALE] * (len(values) - 2)
-    trace = bars("", names, values, [RED, *middle_colours, BLUE])
-    trace |= {
-        "x": values,
-        "y": names,
-        "orientation": "h",
-        "texttemplate": f"%{{x:{chart.number_format}}}",
-        "textangle": 0,
-    }
-    bar_ends = [0, *(value for value in values if value is not None)]
-    low, high = min(bar_ends), max(bar_ends)
-    room = (high - low) / 4  # for the number beside a short bar
-    left_edge = low - room if low < 0 else 0.0
-    value_axis = {"type": "linear", "showticklabels": False, "range": [left_edge, high + room]}
-    step_axis = {"type": "category", "autorange": "reversed", "ticksuffix": " "}
-    return figure(chart.title, [trace], value_axis, step_axis, height=_ROW_PIXELS * (len(values) + 1))
+            *with_shortcuts, without = values
+            traces = [
+                bars("Shortcuts remain", names, [*with_shortcuts, None], RED),
+                bars("None remains", names, [None] * len(with_shortcuts) + [without], BLUE),
+            ]
+            numbered = [trace | {"texttemplate": f"%{{x:{axis.exact}}}", "textangle": 0} for trace in traces]
+            yield key, rows_figure(axis.label, numbered, Axis("Shortcut closed"), axis)
 
 
 def _placebo_figures(placebos: Mapping[str, PlaceboDistributions]) -> Iterator[tuple[str, Figure]]:
     for number, (check, found) in enumerate(placebos.items()):
-        yield f"forward_ic_{number}", _histogram(f"{check}: forward correlation", found.forward_ic)
-        yield f"alpha_bps_{number}", _histogram(f"{check}: net alpha, bps a day", found.alpha_bps)
+        yield f"forward_ic_{number}", _histogram(f"{check}: IC", found.forward_ic, IC)
+        yield f"alpha_bps_{number}", _histogram(f"{check}: net alpha", found.alpha_bps, ALPHA)
 
 
-def _histogram(title: str, distribution: Distribution) -> Figure:
+def _histogram(title: str, distribution: Distribution, x: Axis) -> Figure:
     """Draw the placebos as bars, and the real study as an upright line."""
     real = distribution.real
-    trace = {"type": "histogram", "x": distribution.draws, "nbinsx": 15, "marker": {"color": PALE}}
-    upright_line = {
-        "type": "line",
-        "x0": real,
-        "x1": real,
-        "yref": "paper",
-        "y0": 0,
-        "y1": 1,
-        "line": {"color": BLUE, "width": 3},
-    }
-    values = [*distribution.draws, real]
-    low, high = min(values), max(values)
-    margin = (high - low) / 10
-    return figure(title, [trace], {"range": [low - margin, high + margin]}, height=200, shapes=[upright_line])
+    counts, edges = np.histogram(distribution.draws, _BINS)
+    middles = (edges[:-1] + edges[1:]) / 2
+    traces = [
+        bars("Placebos", [], counts.tolist(), PALE) | {"x": middles.tolist()},
+        line("The study", [real, real], [0, int(counts.max())], BLUE, width=3) | {"mode": "lines"},
+    ]
+    return figure(title, traces, x, count_axis("Placebos"), SMALL_HEIGHT, bargap=0.05)

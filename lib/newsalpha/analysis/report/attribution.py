@@ -27,7 +27,9 @@ class Trade(Record, frozen=True):
     exit: str | None
     symbol: str  # on the day of entry
     profit: float
-    signalled_on: date
+    signals: int  # that kept the position open, one after another
+    signalled_on: date  # of the one that earned the most, or in a losing trade lost the most
+    signal_profit: float  # of that one
     news: Inline[TradeNews | None] = None  # a study of signals has none
 
 
@@ -69,8 +71,7 @@ def attribution(
 ) -> Attribution:
     """Divide the profit among trades, sides, companies and months. `trades` are in order of entry, with a `symbol`."""
     last_symbols = trades.groupby("company").symbol.last()
-    by_trade = profits.groupby(_TRADE_KEY).agg(profit=("profit", "sum"), signalled_on=("signalled_on", "first"))
-    ranked = trades.join(by_trade, on=_TRADE_KEY).sort_values("profit", ascending=False, kind="stable")
+    ranked = trades.join(_by_trade(profits), on=_TRADE_KEY).sort_values("profit", ascending=False, kind="stable")
     best = ranked.head(_TRADES_SHOWN)
     worst = ranked.iloc[_TRADES_SHOWN:].tail(_TRADES_SHOWN).iloc[::-1]
     by_company = ranked.groupby("company").agg(profit=("profit", "sum"), trades=("profit", "size"))
@@ -86,6 +87,16 @@ def attribution(
         best_trades=_shown_trades(best, news_of),
         worst_trades=_shown_trades(worst, news_of),
     )
+
+
+def _by_trade(profits: pd.DataFrame) -> pd.DataFrame:
+    """Sum each trade's profit, and find the signal that did the most toward it."""
+    signals = profits.groupby([*_TRADE_KEY, "signalled_on"]).profit.sum().reset_index(name="signal_profit")
+    of_trade = signals.groupby(_TRADE_KEY).signal_profit
+    signals = signals.assign(profit=of_trade.transform("sum"), signals=of_trade.transform("size"))
+    toward_profit = signals.signal_profit.where(signals.profit >= 0, -signals.signal_profit)
+    leading = toward_profit.groupby([signals[column] for column in _TRADE_KEY]).idxmax()
+    return signals.loc[leading].set_index(_TRADE_KEY)
 
 
 def _by_name(values: pd.Series) -> dict[str, float]:

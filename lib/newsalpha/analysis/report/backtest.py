@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from newsalpha.analysis.report.attribution import Allocation, Attribution, allocation, attribution
 from newsalpha.analysis.report.capacity import Capacity, capacity
+from newsalpha.analysis.report.choices import RuleChoices
 from newsalpha.analysis.report.drivers import Drivers
 from newsalpha.analysis.report.lookup import read_frame
 from newsalpha.analysis.report.performance import (
@@ -24,7 +25,7 @@ from newsalpha.analysis.report.performance import (
     portfolio_figures,
     regressions,
 )
-from newsalpha.analysis.report.plain import Inline, Record, records
+from newsalpha.analysis.report.plain import Inline, Record
 from newsalpha.analysis.report.portfolios import (
     Curves,
     DailyReturns,
@@ -33,6 +34,7 @@ from newsalpha.analysis.report.portfolios import (
     daily_returns,
     other_portfolios,
 )
+from newsalpha.analysis.report.sweep import Rule, SweepRow, sweep_rows
 from newsalpha.core.statistics.estimates import finite
 from newsalpha.corpus.labels.measures import factor_models
 from newsalpha.engine.context import Context
@@ -40,34 +42,6 @@ from newsalpha.inputs.market.identifiers import as_listed, with_sectors
 from newsalpha.trading.backtest.facts import BacktestFacts, BacktestFigures
 from newsalpha.trading.backtest.scores import days_of
 from newsalpha.trading.costs.charges import break_even_bps
-
-_MOST_SWEEP_ROWS = 5000  # the table has them all
-
-
-class SweepRow(Record, frozen=True):
-    """One rule of the sweep, and its net figures. Its threshold is either a share or a least confidence."""
-
-    share: float | None
-    min_confidence: float | None
-    max_positions: int
-    hold: int
-    side: str
-    cost_bps: float
-    trades: int
-    turnover: float | None
-    total_return: float | None
-    annual_return: float | None
-    volatility: float | None
-    sharpe: float | None
-    max_drawdown: float | None
-    alpha_bps: float | None
-    alpha_t: float | None
-    beta: float | None = None  # the mean
-    mean_size: float | None = None  # of a position
-
-    @property
-    def is_ruined(self) -> bool:
-        return self.total_return == -1
 
 
 class Undoubted(Record, frozen=True):
@@ -103,19 +77,22 @@ class BacktestSummary(Record, frozen=True):
     performance: Inline[Performance]
     facts: Inline[BacktestFigures]
     sweep: list[SweepRow]
+    sweep_rules: int  # all that were tried, of which `sweep` may hold only some
     detail: Inline[BacktestDetail | None]
 
 
-def summarise_backtest(context: Context, hold: int) -> BacktestSummary:
-    """Measure the backtest, whose trades were held for `hold` sessions."""
+def summarise_backtest(context: Context, rule: RuleChoices) -> BacktestSummary:
+    facts = context.facts_of("returns", BacktestFigures)
+    sweep = read_frame(context, "sweep")
     returns = read_frame(context, "returns")
     trades = read_frame(context, "trades")
     performance = measure_performance(returns, trades, context.settings.seed)
     return BacktestSummary(
         performance=performance,
-        facts=context.facts_of("returns", BacktestFigures),
-        sweep=records(read_frame(context, "sweep").head(_MOST_SWEEP_ROWS), SweepRow),
-        detail=None if trades.empty else _detail(context, returns, trades, performance, hold),
+        facts=facts,
+        sweep=sweep_rows(sweep, Rule.own(rule, facts.least_cost_bps)),
+        sweep_rules=len(sweep),
+        detail=None if trades.empty else _detail(context, returns, trades, performance, rule.hold),
     )
 
 

@@ -25,7 +25,7 @@ class Charts:
         self._out = out
 
     def __call__(self, name: str) -> "Figure":
-        return getattr(self, name)()  # type: ignore[no-any-return]
+        return getattr(self, name)()
 
     def __getattr__(self, name: str) -> Callable[[], "Figure"]:
         if name.startswith("_"):
@@ -66,7 +66,7 @@ def _plotly_figure(chart: dict[str, Any]) -> "Figure":
     from plotly.graph_objects import Figure
 
     shared_x = chart["data"][0]["x"]
-    traces = [trace | {"x": trace["x"] or shared_x} for trace in chart["data"]]
+    traces = [trace | {"x": shared_x} if trace["x"] is None else trace for trace in chart["data"]]
     figure = Figure(traces, chart["layout"])
     return figure.update_layout(
         template="none",

@@ -6,7 +6,11 @@ import msgspec
 
 
 class RuleChoices(msgspec.Struct, frozen=True):
+    share: float | None
+    min_confidence: float | None
     hold: int
+    max_positions: int
+    side: str
 
 
 class LabelChoices(msgspec.Struct, frozen=True):

@@ -1,5 +1,7 @@
 """The corpus by length and time, and its most telling words."""
 
+from collections.abc import Mapping
+
 import msgspec
 import numpy as np
 import pandas as pd
@@ -33,7 +35,8 @@ class Months(Record, frozen=True):
     month: list[str]
     documents: list[int]
     companies: list[int]  # with a document
-    members: list[int]  # of the index, at any time in the month
+    members: list[int | None]  # of the index, at any time in the month; None where that is not known
+    listed_members: list[int]  # those of them that the companies file has
 
 
 class CorpusFigures(Record, frozen=True):
@@ -72,8 +75,8 @@ class WordFigures(Record, frozen=True):
     down: list[ClassTerm]
 
 
-def corpus_figures(counts: pd.DataFrame, membership: pd.DataFrame) -> CorpusFigures:
-    """Sum the monthly counts of the corpus table."""
+def corpus_figures(counts: pd.DataFrame, membership: pd.DataFrame, absent_members: Mapping[str, int]) -> CorpusFigures:
+    """Sum the monthly counts of the corpus table. `absent_members` counts, by month, those that `membership` lacks."""
 
     def total(kind: str, by: str = "value") -> pd.Series:
         return counts[counts.kind == kind].groupby(by)["count"].sum()
@@ -81,13 +84,16 @@ def corpus_figures(counts: pd.DataFrame, membership: pd.DataFrame) -> CorpusFigu
     by_month = total("length", by="month")
     months = by_month.index.tolist()
     by_year = by_month.groupby([month[:4] for month in months]).sum()
+    listed = {month: _members_in(month, membership) for month in months}
+    absent = absent_members or dict.fromkeys(months, 0)
     return CorpusFigures(
         length=_lengths(total("length")),
         months=Months(
             month=months,
             documents=by_month.tolist(),
             companies=total("companies", by="month").tolist(),
-            members=[_members_in(month, membership) for month in months],
+            members=[listed[month] + absent[month] if month in absent else None for month in months],
+            listed_members=list(listed.values()),
         ),
         years={str(year): int(documents) for year, documents in by_year.items()},
         weekdays=total("weekday").reindex(range(_WEEKDAYS), fill_value=0).tolist(),

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from newsalpha.analysis.report.lookup import company_rows, month_rows
 from newsalpha.analysis.report.plain import Record
+from newsalpha.analysis.report.quotes import choose_quotes
 from newsalpha.engine.tables import Tables
 from newsalpha.errors import InputError
 from newsalpha.models.training.facts import TrainingFacts, fold_of
@@ -22,8 +23,6 @@ from newsalpha.storage.schemas import beside
 if TYPE_CHECKING:
     from newsalpha.models.base import TextModel
 
-_HEADLINES_SHOWN = 4
-_HEADLINE_CHARACTERS = 240
 _WORDS_SHOWN = 6
 _LEAST_EFFECT = 1e-9  # anything smaller is rounding
 # Each word that is tried costs one more prediction of each document.
@@ -39,7 +38,9 @@ class WordEffect(NamedTuple):
 
 
 class TradeNews(Record, frozen=True):
-    headlines: list[str]
+    headlines: list[str]  # those whose words moved the score the most
+    more_headlines: int
+    passages: list[str]  # from the stories, with the words that those headlines lack
     words: list[WordEffect] | None  # None if the model cannot be loaded here
 
 
@@ -52,7 +53,15 @@ class Drivers:
         self._model_of_fold = cache(self._load_model)
 
     def news(self, company: str, session: date) -> TradeNews:
-        return TradeNews(headlines=self._headlines(company, session), words=self.word_effects(company, session))
+        """Quote a company's news of one session. In a document without headlines, paragraphs stand for them."""
+        words = self.word_effects(company, session)
+        documents = company_rows(self._tables, "documents", company, session, ["headlines", "readable"]).to_pylist()
+        headlines: list[str] = []
+        for document in documents:
+            own_headlines = [headline for headline in document["headlines"] if headline]
+            headlines += own_headlines or filter(None, document["readable"].split("\n\n"))
+        text = "\n".join(document["readable"] for document in documents)
+        return TradeNews(**choose_quotes(headlines, text, dict(words or ()))._asdict(), words=words)
 
     def word_effects(self, company: str, session: date) -> list[WordEffect] | None:
         """Find the words that move a company's score the most. Return None if no model can be loaded for it."""
@@ -77,16 +86,6 @@ class Drivers:
         effects = [WordEffect(word, float(whole - score)) for word, score in zip(words, without_each, strict=True)]
         effects.sort(key=lambda one: -abs(one.effect))
         return [one for one in effects[:_WORDS_SHOWN] if abs(one.effect) > _LEAST_EFFECT]
-
-    def _headlines(self, company: str, session: date) -> list[str]:
-        """List the first distinct headlines. A document without any is shown by its paragraphs."""
-        documents = company_rows(self._tables, "documents", company, session, ["headlines", "readable"])
-        lines: list[str] = []
-        for document in documents.to_pylist():
-            headlines = [headline for headline in document["headlines"] if headline]
-            lines += headlines or document["readable"].split("\n\n")
-        distinct = list(dict.fromkeys(lines))
-        return [line[:_HEADLINE_CHARACTERS] for line in distinct[:_HEADLINES_SHOWN]]
 
     def _load_model(self, fold: int) -> "TextModel | None":
         from newsalpha.models.saving import load_model

@@ -9,14 +9,21 @@ from newsalpha.analysis.report.trading_outcome import TradingResult
 from newsalpha.analysis.report.verdict import Case, Verdict
 
 
+def case_after_cutoff(whole: Case, after: AfterCutoff, trading_after: TradingResult | None) -> Case | None:
+    """Narrow a case to the time after the model's knowledge ends, or return None if that is too short."""
+    if after.evidence is None or after.evidence.finding == "too_short":
+        return None
+    return replace(whole, evidence=after.evidence, trading=trading_after)
+
+
 def verdict_after_cutoff(whole: Case, after: AfterCutoff, trading_after: TradingResult | None) -> Verdict:
     """Judge only the time after the model's knowledge ends. If that is too short, nothing can be claimed."""
     day = after.last_exposed
-    if after.evidence and after.evidence.finding != "too_short":
-        verdict = replace(whole, evidence=after.evidence, trading=trading_after).verdict()
+    if fair := case_after_cutoff(whole, after, trading_after):
+        verdict = fair.verdict()
         scope = (
             f"The model may know how stories up to {day} ended, so this verdict rests on the "
-            f"{after.evidence.sessions:,} sessions after that. The report's other figures cover the whole test period."
+            f"{fair.evidence.sessions:,} sessions after that. The charts and tables cover the whole test period."
         )
         return structs.replace(verdict, judged_after=day).reworded(verdict.headline, advice=[scope, *verdict.advice])
 

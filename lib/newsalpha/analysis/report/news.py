@@ -11,6 +11,7 @@ from newsalpha.analysis.report.plain import Record
 from newsalpha.corpus.documents.facts import DocumentsFacts, Retention
 from newsalpha.corpus.labels.facts import LabelsFacts
 from newsalpha.engine.context import Context
+from newsalpha.inputs.market.facts import MarketFacts
 from newsalpha.inputs.news.facts import IngestFacts
 from newsalpha.inputs.news.items import ERROR_REPLY, NO_DISCLOSURE, STRAY_DATE
 from newsalpha.models.training.facts import FoldFacts, TrainingFacts
@@ -66,12 +67,12 @@ class NewsSummary(Record, frozen=True):
     trials: int  # the model settings that were tried, summed over the folds
 
 
-def summarise_news(context: Context, predictions: pd.DataFrame) -> NewsSummary:
+def summarise_news(context: Context, predictions: pd.DataFrame, market: MarketFacts) -> NewsSummary:
     folds = context.facts_of("predictions", TrainingFacts).folds
     signals = read_frame(context, "signals") if context.has("signals") else None
     return NewsSummary(
         documents=_document_counts(context),
-        corpus=corpus_figures(read_frame(context, "corpus"), read_frame(context, "membership")),
+        corpus=corpus_figures(read_frame(context, "corpus"), read_frame(context, "membership"), market.absent_members),
         words=word_figures(read_frame(context, "words"), context.facts_of("words", DescribeFacts)),
         labelings=context.facts_of("labels", LabelsFacts),
         leaderboard=leaderboard(predictions, signals, folds, context.settings.seed),

@@ -12,7 +12,7 @@ import pandas as pd
 from newsalpha.analysis.report.interval import Interval
 from newsalpha.analysis.report.plain import Inline, Record
 from newsalpha.core.statistics import ratios
-from newsalpha.core.statistics.estimates import LEAST_ROWS, finite, mean_estimate
+from newsalpha.core.statistics.estimates import LEAST_ROWS, Estimate, finite, mean_estimate
 from newsalpha.core.statistics.ratios import BASIS_POINTS, SESSIONS_A_YEAR, DeflatedSharpe
 from newsalpha.core.statistics.regression import newey_west
 from newsalpha.corpus.labels.measures import FACTOR_MODELS
@@ -118,6 +118,22 @@ def portfolio_figures(earned: pd.Series, returns: pd.DataFrame, seed: int) -> Po
         alpha_t=finite(float(measured.alpha_t)),
         alpha_interval_bps=interval,
     )
+
+
+def sharpe_estimate(returns: pd.DataFrame, seed: int) -> Estimate:
+    """Estimate the net Sharpe ratio of a year.
+
+    To first order, its error is that of the mean of each day's influence on it, which holds the volatility's error too.
+    """
+    excess = (returns.net - returns.risk_free).to_numpy()
+    spread = float(ratios.deviation(excess))
+    if not spread > 0:
+        return Estimate()
+    daily = excess.mean() / spread
+    standardised = (excess - excess.mean()) / spread
+    influence = standardised - daily / 2 * standardised**2
+    about_sharpe = daily + influence - influence.mean()
+    return mean_estimate(returns.session.to_numpy(), about_sharpe * np.sqrt(SESSIONS_A_YEAR), seed)
 
 
 def market_figures(earned: pd.Series, returns: pd.DataFrame) -> ReturnFigures:

@@ -3,10 +3,12 @@
 from newsalpha.analysis.events.facts import EventsFacts
 from newsalpha.analysis.report.backtest import BacktestSummary, summarise_backtest
 from newsalpha.analysis.report.choices import Choices
+from newsalpha.analysis.report.chosen_settings import chosen_settings
 from newsalpha.analysis.report.evaluation import NO_CLASSIFICATION, Evaluation, evaluate
-from newsalpha.analysis.report.exposed_verdict import verdict_after_cutoff
+from newsalpha.analysis.report.exposed_verdict import case_after_cutoff, verdict_after_cutoff
 from newsalpha.analysis.report.interval import Interval
 from newsalpha.analysis.report.intraday import IntradaySummary, summarise_intraday
+from newsalpha.analysis.report.key_figures import KeyFigures, key_figures
 from newsalpha.analysis.report.lookup import read_frame
 from newsalpha.analysis.report.news import (
     NewsCoverage,
@@ -21,12 +23,13 @@ from newsalpha.analysis.report.plain import Inline, Record, plain, records
 from newsalpha.analysis.report.provenance import Provenance, provenance
 from newsalpha.analysis.report.rival import RivalSummary, summarise_rival
 from newsalpha.analysis.report.slices import SlicesSummary, summarise_slices
+from newsalpha.analysis.report.symbols import last_symbols, market_by_symbol
 from newsalpha.analysis.report.trading_result import trading_result
 from newsalpha.analysis.report.verdict import Case, Verdict
 from newsalpha.core.release import RELEASE
 from newsalpha.engine.context import Context
 from newsalpha.inputs.market.facts import MarketFacts
-from newsalpha.inputs.market.notes import market_notes
+from newsalpha.inputs.market.notes import Caveat, market_notes
 from newsalpha.inputs.signals.facts import SignalsFacts
 
 
@@ -54,12 +57,14 @@ class EventsSummary(Record, frozen=True):
 class Coverage(Record, frozen=True):
     market: Inline[MarketFacts]
     news: Inline[NewsCoverage | None]
+    symbols: dict[str, str]  # by company, where its identifier is something else
 
 
 class Summary(Record, frozen=True):
     name: str
     version: str
     verdict: Verdict
+    key_figures: KeyFigures
     shortcuts: list[str]
     funnel: NewsFunnel | SignalsFacts
     news: Inline[NewsSummary | None]  # None in a study of signals
@@ -70,8 +75,10 @@ class Summary(Record, frozen=True):
     slices: SlicesSummary
     intraday: IntradaySummary | None
     settings: dict[str, object]  # as a study file would spell them
+    chosen_settings: dict[str, object]  # those that are not the defaults, by dotted key
     provenance: dict[str, Provenance]  # by stage
     notes: list[str]
+    caveats: list[str]  # those of the notes that could change the verdict
     rival: RivalSummary | None = None  # in a study with both news and signals
 
     @property
@@ -84,8 +91,9 @@ def summarise(context: Context) -> Summary:
     choices = Choices.among(settings)
     events = context.facts_of("event_study", EventsFacts)
     market = context.facts_of("companies", MarketFacts)
-    backtest = summarise_backtest(context, hold=choices.backtest.hold)
-    notes = list(market_notes(market, choices.entry))
+    backtest = summarise_backtest(context, choices.backtest)
+    symbols = last_symbols(context)
+    notes = list(market_notes(market_by_symbol(market, symbols), choices.entry))
 
     funnel: NewsFunnel | SignalsFacts
     if not context.has("predictions"):
@@ -96,10 +104,10 @@ def summarise(context: Context) -> Summary:
     else:
         predictions = read_frame(context, "predictions")
         funnel = news_funnel(context)
-        news = summarise_news(context, predictions)
+        news = summarise_news(context, predictions, market)
         coverage = news_coverage(context)
         evaluation = evaluate(predictions, news.folds, context.settings.seed)
-        notes += news_notes(funnel, coverage, news)
+        notes += news_notes(funnel, coverage, news, symbols)
         notes += model_notes(news.hindsight, choices)
     notes += backtest_notes(backtest)
     notes += doubtful_notes(events.evidence, backtest)
@@ -114,7 +122,9 @@ def summarise(context: Context) -> Summary:
     )
     verdict = case.verdict()
     if exposure := events.after_cutoff:
-        verdict = verdict_after_cutoff(case, exposure, trading_result(context, after=exposure.last_exposed))
+        trading_after = trading_result(context, after=exposure.last_exposed)
+        verdict = verdict_after_cutoff(case, exposure, trading_after)
+        case = case_after_cutoff(case, exposure, trading_after) or case
     rival = None
     if events.rivalry:
         rival = summarise_rival(events.rivalry, context.facts_of("signals", SignalsFacts))
@@ -122,18 +132,21 @@ def summarise(context: Context) -> Summary:
         name=context.settings.name,
         version=RELEASE,
         verdict=verdict,
+        key_figures=key_figures(case),
         shortcuts=list(context.settings.shortcuts),
         funnel=funnel,
         news=news,
         evaluation=evaluation,
-        coverage=Coverage(market=market, news=coverage),
+        coverage=Coverage(market=market, news=coverage, symbols=symbols),
         backtest=backtest,
         events=EventsSummary(facts=events, tests=records(read_frame(context, "event_study"), EventTest)),
         slices=summarise_slices(context),
         intraday=summarise_intraday(read_frame(context, "fills")) if context.has("fills") else None,
         settings=settings,
+        chosen_settings=chosen_settings(settings),
         provenance=provenance(context),
-        notes=notes,
+        notes=list(map(str, notes)),
+        caveats=[str(note) for note in notes if isinstance(note, Caveat)],
         rival=rival,
     )
 

@@ -131,6 +131,12 @@ def _commonest_terms(summary: Plain) -> Iterator[Plain]:
         yield from ({"words": int(size), **term} for term in terms)
 
 
+def _retention(summary: Plain) -> list[Plain]:
+    symbols = _at("coverage.symbols", summary) or {}
+    rows = _named("coverage.retention", "company", summary)
+    return [row | {"symbol": symbols.get(row["company"], row["company"])} for row in rows]
+
+
 def _versions(summary: Plain) -> Iterator[Plain]:
     for stage, made in summary["provenance"].items():
         tables = [f"{table} v{written['version']}" for table, written in made.get("written", {}).items()]
@@ -166,7 +172,8 @@ REPORT_TABLES: dict[str, Callable[[Plain], Iterable[Plain] | None]] = {
     "lengths": partial(_pairs, "corpus.length.quantiles", ("share", "words")),
     "label_shares": partial(_at, "labelings.shares"),
     "label_moves": partial(_at, "labelings.transitions"),
-    "retention": partial(_named, "coverage.retention", "company"),
+    "retention": _retention,
     "market_data": lambda summary: [{key: summary["coverage"][key] for key in _MARKET_FACTS}],
+    "settings": partial(_pairs, "chosen_settings", ("key", "value")),
     "versions": _versions,
 }

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Literal
 
 from newsalpha.analysis.report.interval import Interval
-from newsalpha.core.statistics.estimates import LEVEL
+from newsalpha.core.statistics.estimates import LEVEL, Estimate
 
 TradingOutcome = Literal[
     "pays", "loses", "unclear", "rests_on_shorts", "rests_on_doubtful", "may_be_luck", "ruined", "no_trades"
@@ -24,6 +24,7 @@ class TradingResult:
     longs_alpha_interval: Interval  # net, of the long positions alone
     deflated_sharpe: float  # the probability that the Sharpe ratio is more than luck
     trials: int
+    net_sharpe: Estimate = Estimate()
     ruined_on: date | None = None  # the session that lost all capital
     doubtful_positions: int = 0
     doubtful_loss_may_be_real: bool = False

@@ -6,7 +6,7 @@ from datetime import date
 import pandas as pd
 
 from newsalpha.analysis.report.lookup import read_frame
-from newsalpha.analysis.report.performance import day_of_ruin, deflation, portfolio_figures
+from newsalpha.analysis.report.performance import day_of_ruin, deflation, portfolio_figures, sharpe_estimate
 from newsalpha.analysis.report.portfolios import daily_returns
 from newsalpha.analysis.report.trading_outcome import TradingResult
 from newsalpha.engine.context import Context
@@ -46,6 +46,7 @@ def trading_result(context: Context, after: date | None = None) -> TradingResult
             longs_alpha_interval=portfolio_figures(longs.net, longs, seed).alpha_interval_bps,
             deflated_sharpe=deflated.probability or 0,
             trials=deflated.trials,
+            net_sharpe=sharpe_estimate(whole, seed),
             ruined_on=ruined_on if day_of_ruin(whole) else None,
         )
 

@@ -1,30 +1,70 @@
 """Plotly figures as plain data, in one style. Their keys are those of Plotly's own JSON."""
 
 import html
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]
-Axis = dict[str, Any]
-NamedFigures = Iterator[tuple[str, Figure]]  # a template shows each by its name
+NamedFigures = Iterator[tuple[str, Figure]]  # a template shows each by its name, and `study.plot` returns it
+Values = Sequence[float | None]
+Ends = Sequence[tuple[float | None, float | None]]  # of an interval for each value
 
-BLUE = "#1457a6"
-PALE = "#7fb0e0"
-ORANGE = "#c77700"
-GREY = "#8a8f98"
-LIGHT_GREY = "#b9bfc8"
-GREEN = "#1a7f37"
-RED = "#c62828"
-PALETTE = (BLUE, ORANGE, GREEN, RED, "#7b4fb3", "#00838f", GREY, "#ad1457", "#6d4c41", PALE)
+# Each of these shows on white and on near-black alike.
+BLUE = "#2f74d0"
+PALE = "#86b3ec"
+ORANGE = "#d98a1f"
+GREY = "#868e99"
+LIGHT_GREY = "#b0b7c1"
+GREEN = "#1a9a77"
+RED = "#d9534a"
+PALETTE = (BLUE, ORANGE, GREEN, RED, "#9468d0", "#22a7c0", GREY, "#d060a0", "#a0785a", PALE)
 CLASS_COLOURS = {"down": RED, "stable": GREY, "up": GREEN, "short": RED, "long": GREEN}
 
-PERCENT: Axis = {"tickformat": ".0%"}
-FINE_PERCENT: Axis = {"tickformat": ".2~%"}
 SMALL_HEIGHT = 220  # in pixels, of a figure in a row of three
 
 _MOST_MARKERS = 24
 _MOST_NAMED_MONTHS = 12
+_ROW_PIXELS = 19
+_AXIS_PIXELS = 60
+_TICK_CHARACTERS = 22
+_BAND_OPACITY = 0.16
+
+
+class Axis(NamedTuple):
+    """What an axis measures, and how its values are written. The formats are d3's."""
+
+    label: str
+    exact: str = ""  # the format when a value is pointed at
+    ticks: str = ""
+    more: Mapping[str, object] = {}  # any other keys of a Plotly axis
+
+    def having(self, **keys: object) -> "Axis":
+        return self._replace(more={**self.more, **keys})
+
+
+def percent_axis(label: str) -> Axis:
+    return Axis(label, exact=".2%", ticks=".2~%")
+
+
+def count_axis(label: str) -> Axis:
+    return Axis(label, exact=",.0f", ticks=",~r")
+
+
+def category_axis(label: str) -> Axis:
+    return Axis(label).having(type="category")
+
+
+def month_axis(months: Sequence[str]) -> Axis:
+    """Name each of a few months, and lay more of them out on a time scale."""
+    if len(months) <= _MOST_NAMED_MONTHS:
+        return category_axis("Month")
+    return Axis("Month", exact="%b %Y").having(type="date")
+
+
+SESSIONS = Axis("Session", exact="%Y-%m-%d").having(type="date")
+ALPHA = Axis("Alpha, bps a day", exact=".1f")
+IC = Axis("IC", exact=".3f")
 
 
 def as_text(labels: Iterable[object]) -> list[str]:
@@ -32,69 +72,136 @@ def as_text(labels: Iterable[object]) -> list[str]:
     return [html.escape(str(label), quote=False) for label in labels]
 
 
-def line(
-    name: str, x: Sequence[object] | None, y: Sequence[float | None], colour: str | None = None, **style: object
-) -> Trace:
+def see_through(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour.removeprefix("#"))
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def line(name: str, x: Sequence[object] | None, y: Values, colour: str, **style: object) -> Trace:
     """Draw a line. Without `x`, it shares that of the figure's first trace, which keeps the page small."""
+    has_markers = len(y) <= _MOST_MARKERS and "dash" not in style
     return {
         "name": as_text([name])[0],
         "x": x,
         "y": y,
-        "mode": "lines+markers" if len(y) <= _MOST_MARKERS else "lines",
+        "mode": "lines+markers" if has_markers else "lines",
         "line": {"color": colour, "width": 1.6, **style},
     }
 
 
-def bars(name: str, x: Sequence[object], y: Sequence[float | None], colour: str | list[str] = BLUE) -> Trace:
-    return {"type": "bar", "name": name, "x": as_text(x), "y": y, "marker": {"color": colour}}
+def area(name: str, x: Sequence[object] | None, y: Values, colour: str) -> Trace:
+    fill = {"fill": "tozeroy", "fillcolor": see_through(colour, 2 * _BAND_OPACITY), "mode": "lines"}
+    return line(name, x, y, colour, width=1) | fill
 
 
-def signed_bars(x: Sequence[object], y: Sequence[float]) -> Trace:
-    """Draw gains in green and losses in red."""
-    return bars("", x, y, [GREEN if value >= 0 else RED for value in y])
+def bars(name: str, x: Sequence[object], y: Values, colour: str = BLUE) -> Trace:
+    return {"type": "bar", "name": as_text([name])[0], "x": as_text(x), "y": y, "marker": {"color": colour}}
 
 
-def with_intervals(trace: Trace, intervals: Sequence[tuple[float | None, float | None]]) -> Trace:
-    """Add whiskers for intervals that are symmetric about the trace's values."""
-    reach = [None if low is None or high is None else (high - low) / 2 for low, high in intervals]
-    return trace | {"error_y": {"type": "data", "array": reach, "color": "#57606a", "thickness": 1, "width": 3}}
+def gains_and_losses(x: Sequence[object], y: Sequence[float]) -> list[Trace]:
+    """Draw gains in green and losses in red. The figure's `barmode` should be `relative`."""
+    gains = [value if value >= 0 else None for value in y]
+    losses = [value if value < 0 else None for value in y]
+    return [bars("Gain", x, gains, GREEN), bars("Loss", x, losses, RED)]
 
 
-def month_axis(months: Sequence[str]) -> Axis:
-    """Name each of a few months, and lay more of them out on a time scale."""
-    return {"type": "date" if len(months) > _MOST_NAMED_MONTHS else "category"}
+def with_whiskers(trace: Trace, ends: Ends) -> Trace:
+    """Add intervals that are symmetric about the trace's values."""
+    reach = [None if low is None or high is None else (high - low) / 2 for low, high in ends]
+    whiskers = {"type": "data", "array": reach, "color": GREY, "thickness": 1.3, "width": 3}
+    return trace | {"error_y": whiskers, "customdata": ends}
 
 
-def figure(
-    title: str,
-    traces: Sequence[Trace],
-    x: Axis | None = None,
-    y: Axis | None = None,
-    height: int = 270,
-    **layout: object,
-) -> Figure:
-    """Lay traces out in the page's style. An axis may have a `title`, and `layout` overrides Plotly's keys."""
-    is_categorical = any(trace.get("type") in ("bar", "heatmap") for trace in traces)
-    default_x: Axis = {"type": "category"} if is_categorical else {}
+def with_band(trace: Trace, ends: Ends) -> list[Trace]:
+    """Shade a line's interval."""
+    known = [(x, low, high) for x, (low, high) in zip(trace["x"], ends, strict=True) if low is not None]
+    outline = [(x, high) for x, _, high in known] + [(x, low) for x, low, _ in reversed(known)]
+    group = {"legendgroup": trace["name"]}
+    band = {
+        "name": trace["name"],
+        "x": [x for x, _ in outline],
+        "y": [y for _, y in outline],
+        "mode": "none",
+        "fill": "toself",
+        "fillcolor": see_through(trace["line"]["color"], _BAND_OPACITY),
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+    return [trace | group | {"customdata": ends}, band | group]
+
+
+def menu(label: str, views: Mapping[str, Sequence[object]], active: int = 0) -> dict[str, object]:
+    """Offer views by name, each being the arguments of `Plotly.update`. The page shows them as a list to pick from."""
+    buttons = [{"label": name, "method": "update", "args": arguments} for name, arguments in views.items()]
+    place = {"x": 1, "xanchor": "right", "y": 1.02, "yanchor": "bottom"}
+    return {"name": label, "buttons": buttons, "active": active, **place}
+
+
+def figure(title: str, traces: Sequence[Trace], x: Axis, y: Axis, height: int = 280, **layout: object) -> Figure:
+    """Lay traces out with labelled axes, a key, and a hover in the axes' words. `layout` overrides Plotly's keys."""
+    is_over_time = x == SESSIONS
+    hovers = [f"%{{y:{y.exact}}}" if is_over_time else _hover(trace, x, y) for trace in traces]
     default_layout = {
         "height": height,
-        "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
-        "font": {"family": "system-ui, sans-serif", "size": 12},
-        "colorway": PALETTE,
-        "showlegend": sum(map(_is_in_legend, traces)) > 1,
+        "margin": {"l": 4, "r": 8, "t": 6, "b": 4},
+        "font": {"family": "Inter, system-ui, sans-serif", "size": 11},
+        "showlegend": True,
         "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0},
-        "xaxis": _styled(default_x | (x or {})),
-        "yaxis": _styled(y or {}),
+        "hovermode": "x unified" if is_over_time else "closest",
+        "hoverlabel": {"namelength": -1},
+        "xaxis": _styled(x, showgrid=False),
+        "yaxis": _styled(y),
     }
-    return {"title": title, "data": traces, "layout": default_layout | layout}
+    data = [
+        trace if trace.get("hoverinfo") == "skip" else {"hovertemplate": hover, **trace}
+        for trace, hover in zip(traces, hovers, strict=True)
+    ]
+    return {"title": title, "data": data, "layout": default_layout | layout}
 
 
-def _is_in_legend(trace: Trace) -> bool:
-    return bool(trace.get("showlegend", True)) and trace.get("visible", True) is True
+def rows_figure(title: str, traces: Sequence[Trace], rows: Axis, values: Axis, **layout: object) -> Figure:
+    """Lay traces on their side, with a row for each of the names that they share as `x`. Names may repeat."""
+    names = traces[0]["x"]
+    places = list(range(len(names)))
+    turned = []
+    for trace in traces:
+        hover = f"<b>%{{hovertext}}</b><br>%{{fullData.name}}<br>{_reading(values, 'x')}{_interval(trace, values)}"
+        sideways = {"x": trace["y"], "y": places, "orientation": "h", "hovertext": names}
+        others = {"error_x" if key == "error_y" else key: value for key, value in trace.items()}
+        turned.append(others | sideways | {"hovertemplate": f"{hover}<extra></extra>"})
+    ticks = as_text(_cut(html.unescape(name)) for name in names)
+    y = rows.having(tickvals=places, ticktext=ticks, range=[len(names) - 0.4, -0.6], showgrid=False, zeroline=False)
+    height = max(SMALL_HEIGHT, _ROW_PIXELS * len(names) + _AXIS_PIXELS)
+    return figure(title, turned, values.having(showgrid=True), y, height, barmode="relative", **layout)
 
 
-def _styled(axis: Axis) -> Axis:
-    style = {"gridcolor": "#e8eaee", "zerolinecolor": LIGHT_GREY, "automargin": True}
-    title = {"text": axis.get("title", ""), "standoff": 6}
-    others = {key: value for key, value in axis.items() if key != "title"}
-    return {**style, "title": title, **others}
+def _cut(name: str) -> str:
+    return name if len(name) <= _TICK_CHARACTERS else f"{name[: _TICK_CHARACTERS - 1]}…"
+
+
+def _hover(trace: Trace, x: Axis, y: Axis) -> str:
+    return f"<b>%{{fullData.name}}</b><br>{_reading(x, 'x')}<br>{_reading(y, 'y')}{_interval(trace, y)}<extra></extra>"
+
+
+def _reading(axis: Axis, letter: str) -> str:
+    return f"{axis.label}: %{{{letter}}}"  # Plotly writes it in the axis's `hoverformat`
+
+
+def _interval(trace: Trace, axis: Axis) -> str:
+    if all(low is None for low, _ in trace.get("customdata", ())):
+        return ""
+    return f"<br>Interval: %{{customdata[0]:{axis.exact}}} to %{{customdata[1]:{axis.exact}}}"
+
+
+def _styled(axis: Axis, **defaults: object) -> dict[str, object]:
+    return {
+        "title": {"text": axis.label, "standoff": 8, "font": {"size": 11}},
+        "tickformat": axis.ticks,
+        "hoverformat": axis.exact,
+        "gridcolor": see_through(GREY, 0.18),
+        "zerolinecolor": see_through(GREY, 0.6),
+        "ticklabelstandoff": 4,
+        "automargin": True,
+        **defaults,
+        **axis.more,
+    }

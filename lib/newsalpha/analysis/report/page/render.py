@@ -2,29 +2,18 @@
 
 from collections.abc import Mapping
 from datetime import date
-from functools import partial
 from importlib.resources import files
 from typing import NamedTuple
 
 import jinja2
 from markupsafe import Markup
 
-from newsalpha.analysis.report.interval import Interval
 from newsalpha.analysis.report.page.plots import Figure
 from newsalpha.analysis.report.page.section import sections_of, template_of
+from newsalpha.analysis.report.page.wording import FILTERS
 from newsalpha.analysis.report.summary import Summary
 
 _TEMPLATES = files("newsalpha.analysis.report.page") / "templates"
-# Each is a filter of the templates, which formats a number. The filter `styled` takes one by its name.
-_NUMBER_FORMATS = {
-    "count": ",",
-    "percent": "z,.1%",
-    "fine_percent": "z,.2%",
-    "one": "z.1f",
-    "two": "z.2f",
-    "three": "z.3f",
-    "short": "g",
-}
 
 
 class _RenderedSection(NamedTuple):
@@ -34,10 +23,10 @@ class _RenderedSection(NamedTuple):
 
 
 def render_report(summary: Summary) -> str:
-    """Show the verdict, and then each section that the study has."""
+    """Show the tear sheet, and then each section that the study has."""
     sections = sections_of(summary)
     figures = {name: figure for section in sections.values() for name, figure in section.figures(summary)}
-    environment = _environment(figures)
+    environment = _environment(figures, has_calls=True)
     rendered = []
     for name, section in sections.items():
         template = environment.from_string(template_of(name))
@@ -50,24 +39,21 @@ def render_report(summary: Summary) -> str:
 
 def render(template: str, figures: Mapping[str, Figure], **values: object) -> str:
     """Render another page that extends page.html. `values` must hold the study's `name`."""
-    return _environment(figures).get_template(template).render(**values, **_inlined_files())
+    return _environment(figures, has_calls=False).get_template(template).render(**values, **_inlined_files())
 
 
-def _environment(figures: Mapping[str, Figure]) -> jinja2.Environment:
+def _environment(figures: Mapping[str, Figure], has_calls: bool) -> jinja2.Environment:
+    """With `has_calls`, each chart and table can show the call of a `Study` that returns it."""
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(lambda name: (_TEMPLATES / name).read_text(encoding="utf-8")),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    for name, pattern in _NUMBER_FORMATS.items():
-        environment.filters[name] = partial(_number, pattern=pattern)
-    environment.filters["styled"] = lambda value, style: _number(value, _NUMBER_FORMATS[style])
-    environment.filters["interval"] = _interval
+    environment.filters |= FILTERS
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": date.isoformat}
-    environment.globals["figures"] = figures
+    environment.globals |= {"figures": figures, "has_calls": has_calls}
     return environment
 
 
@@ -79,13 +65,3 @@ def _inlined_files() -> dict[str, Markup]:
         "plotly": files("plotly") / "package_data" / "plotly.min.js",
     }
     return {name: Markup(path.read_text(encoding="utf-8")) for name, path in paths.items()}
-
-
-def _number(value: float | None, pattern: str) -> str:
-    return "n/a" if value is None else format(value, pattern).replace("-", "−")
-
-
-def _interval(interval: Interval, pattern: str) -> str:
-    if not interval.is_known:
-        return "too short to tell"
-    return f"{_number(interval.low, pattern)} to {_number(interval.high, pattern)}"

@@ -14,7 +14,7 @@ class Section:
     """One part of the page. The module `sections/NAME.py` holds it as SECTION, and `NAME.html` beside it shows it.
 
     The template is given `summary`, what `values` returns, and `anchor`, which its heading takes as its id. It shows
-    the figures by name, with the macros `plot` and `plots`.
+    the figures by name, with the macros `plot` and `plots`, and its tables with `table`.
     """
 
     title: str  # in the navigation

@@ -1,9 +1,18 @@
 """The event study: abnormal returns around the news, by signal, predicted class and category."""
 
 from collections import defaultdict
-from itertools import accumulate
+from itertools import accumulate, cycle
 
-from newsalpha.analysis.report.page.plots import CLASS_COLOURS, FINE_PERCENT, NamedFigures, Trace, figure, line
+from newsalpha.analysis.report.page.plots import (
+    CLASS_COLOURS,
+    PALETTE,
+    Axis,
+    NamedFigures,
+    Trace,
+    figure,
+    line,
+    percent_axis,
+)
 from newsalpha.analysis.report.page.section import Section
 from newsalpha.analysis.report.summary import EventTest, Summary
 from newsalpha.core.statistics.estimates import LEAST_ROWS
@@ -25,22 +34,20 @@ def _figures(summary: Summary) -> NamedFigures:
         days = days_by_group[test.group]
         if test.first_day == test.last_day:
             days.append(test)
-    axis = {"title": "sessions from the news; day 1 is the first that can be earned"}
+    x = Axis("Sessions from the news")
+    y = percent_axis("Cumulative abnormal return")
     for kind, noun in _KINDS.items():
-        traces = [_cumulative(group, days) for group, days in days_by_group.items() if group.startswith(kind)]
+        groups = [group for group in days_by_group if group.startswith(kind)]
+        traces = [_cumulative(group, days_by_group[group], colour) for group, colour in zip(groups, cycle(PALETTE))]
         if traces:
-            title = f"Cumulative abnormal return by {noun}"
-            yield (
-                f"events_{kind}",
-                figure(title, traces, x=axis, y=FINE_PERCENT, height=320, showlegend=True, legend={}),
-            )
+            yield f"events_{kind}", figure(f"Abnormal returns by {noun}", traces, x, y)
 
 
-def _cumulative(group: str, days: list[EventTest]) -> Trace:
+def _cumulative(group: str, days: list[EventTest], colour: str) -> Trace:
     _, _, name = group.partition(": ")
     sums = list(accumulate(day.mean or 0.0 for day in days))
-    trace = line(name[:_NAME_CHARACTERS], [day.first_day for day in days], sums, CLASS_COLOURS.get(name))
-    return trace | {"showlegend": True}
+    title = name.capitalize() if name in CLASS_COLOURS else name[:_NAME_CHARACTERS]
+    return line(title, [day.first_day for day in days], sums, CLASS_COLOURS.get(name, colour))
 
 
 def _values(summary: Summary) -> dict[str, object]:

@@ -2,4 +2,4 @@
 
 from newsalpha.analysis.report.page.section import Section
 
-SECTION = Section(title="Hindsight", position=62, is_in=lambda summary: bool(summary.news and summary.news.hindsight))
+SECTION = Section(title="Hindsight", position=27, is_in=lambda summary: bool(summary.news and summary.news.hindsight))

@@ -1,22 +1,30 @@
 """The intraday trades: what each delay costs."""
 
-from newsalpha.analysis.report.intraday import BEST_SOURCE, BOTH_SIDES, IntradaySummary
+from itertools import cycle
+
+from newsalpha.analysis.report.intraday import BEST_SOURCE, BOTH_SIDES, IntradayCurves, IntradaySummary
 from newsalpha.analysis.report.page.plots import (
     BLUE,
-    FINE_PERCENT,
     GREEN,
     PALETTE,
     RED,
+    SESSIONS,
+    Axis,
     Figure,
     NamedFigures,
     bars,
+    category_axis,
     figure,
     line,
+    menu,
+    percent_axis,
 )
 from newsalpha.analysis.report.page.section import Section
+from newsalpha.analysis.report.page.wording import title_of
 from newsalpha.analysis.report.summary import Summary
+from newsalpha.core.statistics.ratios import BASIS_POINTS
 
-_SIDE_COLOURS = {BOTH_SIDES: BLUE, "long": GREEN, "short": RED}
+_SIDES = {BOTH_SIDES: ("Both sides", BLUE), "long": ("Long", GREEN), "short": ("Short", RED)}
 
 
 def _figures(summary: Summary) -> NamedFigures:
@@ -28,32 +36,33 @@ def _figures(summary: Summary) -> NamedFigures:
 
 def _curves(intraday: IntradaySummary) -> Figure:
     """Draw a line for each delay. A menu chooses the measure and the kind of price."""
-    views = [intraday.curves, *intraday.other_curves]
-    lines = [(view, delay) for view in views for delay in view.delays]
-    traces = []
-    for view, delay in lines:
-        colour = PALETTE[list(view.delays).index(delay) % len(PALETTE)]
-        traces.append(line(f"{delay} s", view.day, view.delays[delay], colour) | {"visible": view is views[0]})
-    buttons = [
-        {
-            "label": f"{view.measure}, {view.source}",
-            "method": "restyle",
-            "args": [{"visible": [owner is view for owner, _ in lines]}],
-        }
-        for view in views
+    first = intraday.curves
+    traces = [
+        line(f"{delay} s late", first.day, sums, colour)
+        for (delay, sums), colour in zip(first.delays.items(), cycle(PALETTE))
     ]
-    menu = {"buttons": buttons, "x": 0, "xanchor": "left", "y": -0.15, "yanchor": "top", "direction": "up"}
-    return figure("Sum of the trades' returns, by delay", traces, y=FINE_PERCENT, updatemenus=[menu])
+    views = {
+        _name(view): [{"x": [view.day], "y": [view.delays.get(delay, []) for delay in first.delays]}]
+        for view in (first, *intraday.other_curves)
+    }
+    y = percent_axis("Sum of returns")
+    return figure("The trades' returns, added up", traces, SESSIONS, y, updatemenus=[menu("Measure", views)])
+
+
+def _name(view: IntradayCurves) -> str:
+    prices = "the best prices" if view.source == BEST_SOURCE else view.source
+    return f"{title_of(view.measure, 'measure')}, at {prices}"
 
 
 def _means(intraday: IntradaySummary) -> Figure:
     shown = [one for one in intraday.results if one.source == BEST_SOURCE and one.measure == intraday.measure]
     traces = []
-    for side, colour in _SIDE_COLOURS.items():
+    for side, (name, colour) in _SIDES.items():
         results = [one for one in shown if one.side == side]
-        delays = [f"{one.delay_seconds:g} s" for one in results]
-        traces.append(bars(side, delays, [one.test.mean for one in results], colour))
-    return figure(f"Mean {intraday.measure} return, by delay", traces, y={"tickformat": ".3~%"})
+        means = [one.test.mean * BASIS_POINTS for one in results]
+        traces.append(bars(name, [f"{one.delay_seconds:g}" for one in results], means, colour))
+    y = Axis(f"Mean {intraday.measure} return, bps", exact=".1f")
+    return figure("Mean return of a trade", traces, category_axis("Delay, in seconds"), y)
 
 
 SECTION = Section(title="Intraday", position=40, is_in=lambda summary: summary.intraday is not None, figures=_figures)

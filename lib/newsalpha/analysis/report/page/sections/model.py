@@ -1,5 +1,6 @@
 """The models on the test period: accuracy, calibration, learning curves and the leaderboard."""
 
+from collections.abc import Callable
 from itertools import cycle
 
 from newsalpha.analysis.report.calibration import Calibration, Precision
@@ -7,19 +8,26 @@ from newsalpha.analysis.report.evaluation import Classification
 from newsalpha.analysis.report.page.plots import (
     BLUE,
     CLASS_COLOURS,
-    FINE_PERCENT,
     GREY,
     LIGHT_GREY,
     PALETTE,
-    PERCENT,
+    Axis,
     Figure,
     NamedFigures,
+    Trace,
+    Values,
     figure,
     line,
+    percent_axis,
 )
 from newsalpha.analysis.report.page.section import Section
+from newsalpha.analysis.report.page.wording import title_of
 from newsalpha.analysis.report.summary import Summary
 from newsalpha.models.training.facts import ModelFit
+
+_LOSS = Axis("Log loss", exact=".3f")
+_EPOCHS = Axis("Epoch", exact="d").having(tick0=1)
+_MOST_EPOCH_TICKS = 10
 
 
 def _figures(summary: Summary) -> NamedFigures:
@@ -30,49 +38,54 @@ def _figures(summary: Summary) -> NamedFigures:
     if classification.precision_by_share:
         yield "precision", _precision(classification.precision_by_share)
     yield "calibration", _calibration(classification.calibration)
-    yield from _learning_curves(summary.news.folds[-1].models)
+    yield from _learning_curves({title_of(name, "model"): fit for name, fit in summary.news.folds[-1].models.items()})
 
 
 def _precision(rows: list[Precision]) -> Figure:
     traces = [
-        line("model", [row.share for row in rows], [row.precision for row in rows], BLUE),
-        line("chance", None, [row.chance for row in rows], GREY, dash="dot"),
+        line("The model", [row.share for row in rows], [row.precision for row in rows], BLUE),
+        line("Chance", None, [row.chance for row in rows], GREY, dash="dot"),
     ]
-    axis = PERCENT | {"title": "share acted on, largest scores first"}
-    return figure("Precision of up and down calls", traces, x=axis, y=FINE_PERCENT)
+    x = percent_axis("Share acted on, largest scores first")
+    return figure("Precision of up and down calls", traces, x, percent_axis("Calls that were right"))
 
 
 def _calibration(calibration: Calibration) -> Figure:
     traces = [
-        line(name, [one.said for one in bins], [one.happened for one in bins], CLASS_COLOURS[name])
+        line(title_of(name), [one.said for one in bins], [one.happened for one in bins], CLASS_COLOURS[name])
         for name, bins in calibration.reliability.items()
     ]
-    diagonal = line("", [0, 1], [0, 1], LIGHT_GREY, dash="dot") | {"mode": "lines", "showlegend": False}
-    return figure(
-        "Calibration",
-        [*traces, diagonal],
-        x=PERCENT | {"title": "probability given"},
-        y=PERCENT | {"title": "share that came true"},
-    )
+    traces.append(line("Perfect", [0, 1], [0, 1], LIGHT_GREY, dash="dot"))
+    return figure("Calibration", traces, percent_axis("Probability given"), percent_axis("Share that came true"))
 
 
 def _learning_curves(fits: dict[str, ModelFit]) -> NamedFigures:
-    """Show the loss by epoch for networks, and by C for models that tried several."""
-    by_epoch = []
-    by_strength = []
-    for (title, fit), colour in zip(fits.items(), cycle(PALETTE)):
-        if fit.epoch_losses:
-            epochs = list(range(1, len(fit.epoch_losses) + 1))
-            by_epoch.append(line(title, epochs, fit.epoch_losses, colour))
-            by_epoch.append(line(f"{title}, training", epochs, fit.training_losses, colour, dash="dot"))
-        if len(fit.losses_by_C) > 1:
-            strengths, losses = zip(*fit.losses_by_C, strict=True)
-            by_strength.append(line(title, strengths, losses, colour))
-    if by_epoch:
-        yield "loss_by_epoch", figure("Learning curves: validation and training loss", by_epoch, x={"title": "epoch"})
+    """Show the loss and the accuracy by epoch for networks, and the loss by C for models that tried several."""
+    longest = max(len(fit.epoch_losses) for fit in fits.values())
+    epochs = _EPOCHS.having(dtick=1 + longest // _MOST_EPOCH_TICKS)
+    if losses := _by_epoch(fits, lambda fit: (fit.epoch_losses, fit.training_losses)):
+        yield "loss_by_epoch", figure("Loss by epoch", losses, epochs, _LOSS)
+    if accuracies := _by_epoch(fits, lambda fit: (fit.epoch_accuracies, fit.training_accuracies)):
+        yield "accuracy_by_epoch", figure("Accuracy by epoch", accuracies, epochs, percent_axis("Accuracy"))
+    by_strength = [
+        line(title, [strength for strength, _ in fit.losses_by_C], [loss for _, loss in fit.losses_by_C], colour)
+        for (title, fit), colour in zip(fits.items(), cycle(PALETTE))
+        if len(fit.losses_by_C) > 1
+    ]
     if by_strength:
-        axis = {"title": "C: a larger one fits the training rows more closely", "type": "log", "dtick": 1}
-        yield "loss_by_strength", figure("Learning curves: validation loss", by_strength, x=axis, showlegend=True)
+        x = Axis("C, the closeness of fit", exact="~g").having(type="log", dtick=1)
+        yield "loss_by_strength", figure("Validation loss by regularisation", by_strength, x, _LOSS)
+
+
+def _by_epoch(fits: dict[str, ModelFit], curves_of: Callable[[ModelFit], tuple[Values, Values]]) -> list[Trace]:
+    traces = []
+    for (title, fit), colour in zip(fits.items(), cycle(PALETTE)):
+        validation, training = curves_of(fit)
+        if validation:
+            epochs = list(range(1, len(validation) + 1))
+            traces.append(line(f"{title}, validation", epochs, validation, colour))
+            traces.append(line(f"{title}, training", epochs, training, colour, dash="dot"))
+    return traces
 
 
 SECTION = Section(title="Model", position=60, is_in=lambda summary: summary.news is not None, figures=_figures)

@@ -2,20 +2,23 @@
 
 from newsalpha.analysis.report.attribution import CompanyProfit, SectorAllocation
 from newsalpha.analysis.report.page.plots import (
-    CLASS_COLOURS,
-    FINE_PERCENT,
+    GREEN,
+    RED,
+    Axis,
     Figure,
     NamedFigures,
     bars,
     figure,
+    gains_and_losses,
     month_axis,
-    signed_bars,
+    percent_axis,
+    rows_figure,
 )
 from newsalpha.analysis.report.page.section import Section
 from newsalpha.analysis.report.summary import Summary
 
-_COMPANIES_AT_EACH_END = 10
-_MOST_SECTORS = 40
+_COMPANIES_AT_EACH_END = 8
+_MOST_SECTORS = 16
 
 
 def _figures(summary: Summary) -> NamedFigures:
@@ -24,35 +27,36 @@ def _figures(summary: Summary) -> NamedFigures:
     yield "profit_by_month", _months(detail.attribution.by_month)
     yield "profit_by_company", _companies(detail.attribution.by_company)
     if detail.allocation.sectors:
-        yield "sectors", _sectors(detail.allocation.sectors[:_MOST_SECTORS])
+        yield "sectors", _sectors(detail.allocation.sectors)
 
 
 def _months(by_month: dict[str, float]) -> Figure:
     months = list(by_month)
-    trace = signed_bars(months, list(by_month.values()))
-    return figure("Net return by month", [trace], x=month_axis(months), y=FINE_PERCENT)
+    traces = gains_and_losses(months, list(by_month.values()))
+    return figure("Net return by month", traces, month_axis(months), percent_axis("Net return"), barmode="relative")
 
 
 def _companies(ranked: list[CompanyProfit]) -> Figure:
     best = ranked[:_COMPANIES_AT_EACH_END]
     others = ranked[_COMPANIES_AT_EACH_END:]
     shown = best + others[-_COMPANIES_AT_EACH_END:]
-    names = [one.symbol for one in shown]
-    if len(set(names)) < len(names):  # a symbol can be reused
-        names = [one.company for one in shown]
-    trace = signed_bars(names, [one.profit for one in shown])
-    return figure("Net profit of the best and worst companies", [trace], x={"dtick": 1}, y=FINE_PERCENT)
+    traces = gains_and_losses([one.symbol for one in shown], [one.profit for one in shown])
+    return rows_figure("The best and worst companies", traces, Axis("Company"), percent_axis("Net profit"))
 
 
 def _sectors(sectors: list[SectorAllocation]) -> Figure:
-    names = [one.sector for one in sectors]
+    largest = sorted(sectors, key=lambda one: one.short - one.long)[:_MOST_SECTORS]
+    names = [one.sector for one in largest]
     traces = [
-        bars("long", names, [one.long for one in sectors], CLASS_COLOURS["long"]),
-        bars("short", names, [one.short for one in sectors], CLASS_COLOURS["short"]),
+        bars("Long", names, [one.long for one in largest], GREEN),
+        bars("Short", names, [one.short for one in largest], RED),
     ]
-    return figure("Mean allocation by sector", traces, y=FINE_PERCENT, barmode="relative")
+    title = (
+        "Allocation by sector" if len(largest) == len(sectors) else f"Allocation to the {len(largest)} largest sectors"
+    )
+    return rows_figure(title, traces, Axis("Sector"), percent_axis("Mean share of capital"))
 
 
 SECTION = Section(
-    title="Profit", position=30, is_in=lambda summary: summary.backtest.detail is not None, figures=_figures
+    title="Trades", position=45, is_in=lambda summary: summary.backtest.detail is not None, figures=_figures
 )

@@ -1,45 +1,70 @@
-"""Where the score works, and for how long."""
+"""Where the score works."""
 
-from newsalpha.analysis.report.page.plots import BLUE, GREY, ORANGE, NamedFigures, Trace, figure, line
+from itertools import groupby
+
+from newsalpha.analysis.report.page.plots import (
+    BLUE,
+    IC,
+    LIGHT_GREY,
+    Axis,
+    NamedFigures,
+    Trace,
+    as_text,
+    rows_figure,
+    with_whiskers,
+)
 from newsalpha.analysis.report.page.section import Section
-from newsalpha.analysis.report.slices import EffectDay
+from newsalpha.analysis.report.slices import SliceGroup
 from newsalpha.analysis.report.summary import Summary
 
-_MOST_GROUPS = 20  # of one slice on the page; the largest are shown
-_CURVES = {"from_entry": ("from the entry", BLUE), "from_open": ("from the first open", ORANGE)}
+# Of one slice, the largest groups are shown.
+_MOST_IN_THE_CHART = 5
+_MOST_IN_THE_TABLE = 20
+
+
+def _largest(summary: Summary, most: int) -> list[SliceGroup]:
+    shown = []
+    for _, of_slice in groupby(summary.slices.groups, key=lambda group: group.slice):
+        groups = list(of_slice)
+        largest = sorted(groups, key=lambda group: -group.documents)[:most]
+        shown += [group for group in groups if group in largest]
+    return shown
+
+
+def _is_significant(group: SliceGroup) -> bool:
+    return group.ic_low is not None and group.ic_high is not None and group.ic_low * group.ic_high > 0
 
 
 def _figures(summary: Summary) -> NamedFigures:
-    days = summary.slices.cumulative_effect
-    x = {"title": "sessions from the news"}
-    y = {"title": "top less bottom fifth, in bps"}
-    if around := _curve(days, "cumulative", "from day −5", GREY):
-        yield "effect_around", figure("Cumulative effect around the news", around, x=x, y=y)
-    starts = ["from_entry"] if summary.choices.entry == "open" else list(_CURVES)
-    if earned := [trace for start in starts for trace in _curve(days, start, *_CURVES[start])]:
-        yield "effect_after", figure("Cumulative effect that comes after it", earned, x=x, y=y)
+    groups = [group for group in _largest(summary, _MOST_IN_THE_CHART) if group.ic_low is not None]
+    if not groups:
+        return
 
+    def dots(name: str, colour: str, is_significant: bool) -> Trace:
+        trace = {
+            "name": name,
+            "x": as_text(f"{group.slice.capitalize()}: {group.group}" for group in groups),
+            "y": [group.ic if _is_significant(group) == is_significant else None for group in groups],
+            "mode": "markers",
+            "marker": {"color": colour, "size": 9},
+        }
+        return with_whiskers(trace, [(group.ic_low, group.ic_high) for group in groups])
 
-def _curve(days: list[EffectDay], start: str, name: str, colour: str) -> list[Trace]:
-    """Draw one curve, and the ends of its interval as dotted lines."""
-    known = [day for day in days if getattr(day, f"{start}_bps") is not None]
-
-    def trace(column: str, **style: object) -> Trace:
-        values = [getattr(day, f"{start}_{column}") for day in known]
-        return line(name, [day.day for day in known], values, colour, **style) | {"legendgroup": start}
-
-    ends = [trace(end, dash="dot", width=1) | {"showlegend": False, "mode": "lines"} for end in ("low", "high")]
-    return [trace("bps"), *ends] if known else []
+    traces = [dots("Differs from zero", BLUE, True), dots("May be zero", LIGHT_GREY, False)]
+    yield "slices", rows_figure("IC by group", traces, Axis("Group"), IC.having(rangemode="tozero"))
 
 
 def _values(summary: Summary) -> dict[str, object]:
-    groups = summary.slices.groups
-    slices = {}
-    for name in dict.fromkeys(group.slice for group in groups):
-        own = [group for group in groups if group.slice == name]
-        largest = set(sorted(own, key=lambda group: -group.documents)[:_MOST_GROUPS])
-        slices[name] = [group for group in own if group in largest]
-    return {"slices": slices, "most_groups": _MOST_GROUPS}
+    tested = [group for group in summary.slices.groups if group.ic_low is not None]
+    return {
+        "groups": _largest(summary, _MOST_IN_THE_TABLE),
+        "tested": len(tested),
+        "above_zero": sum((group.ic_low or 0) > 0 for group in tested),
+        "most_charted": _MOST_IN_THE_CHART,
+        "most_listed": _MOST_IN_THE_TABLE,
+    }
 
 
-SECTION = Section(title="Slices", position=45, figures=_figures, values=_values)
+SECTION = Section(
+    title="Where", position=30, is_in=lambda summary: bool(summary.slices.groups), figures=_figures, values=_values
+)
