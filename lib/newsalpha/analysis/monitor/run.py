@@ -6,6 +6,7 @@ from typing import Any
 from newsalpha.analysis.monitor.examination import Examination
 from newsalpha.analysis.monitor.page import render_monitoring
 from newsalpha.analysis.report.plain import plain, to_json
+from newsalpha.analysis.report.symbols import last_symbols
 from newsalpha.engine.runner import Runner
 from newsalpha.errors import faults_explained
 from newsalpha.storage.owned import Owned
@@ -28,4 +29,4 @@ def monitor(study: Runner, folder: str, since: date | None, progress: bool) -> d
         result = Examination(study, folder, since).result()
         content: dict[str, Any] = plain(result)
         owned.write(_FIGURES, to_json(content))
-        return content | {"page": owned.write(PAGE, render_monitoring(result).encode())}
+        return content | {"page": owned.write(PAGE, render_monitoring(result, last_symbols(study)).encode())}

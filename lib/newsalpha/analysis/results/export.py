@@ -84,9 +84,11 @@ def _report_tables(out: str, names: list[str]) -> dict[str, pa.Table]:
 
 
 def _flat(column: pd.Series) -> pd.Series:
-    """Write a column of lists as JSON text, unless they hold only texts or only numbers."""
-    members = [one for cell in column if isinstance(cell, list) for one in cell if one is not None]
-    is_uniform = any(all(isinstance(one, kind) for one in members) for kind in (str, int | float))
+    """Write a column as JSON text, unless it holds only texts, only numbers, or only lists of either."""
+    values = column.dropna().tolist()
+    if all(isinstance(cell, list) for cell in values):
+        values = [one for cell in values for one in cell if one is not None]
+    is_uniform = any(all(isinstance(one, kind) for one in values) for kind in (str, int | float))
     return column if is_uniform else column.map(json.dumps, na_action="ignore")
 
 
