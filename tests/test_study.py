@@ -68,7 +68,10 @@ def test_the_hand_off_is_in_time_order(planted):
         ({}, set()),
         ({"backtest.cost_bps": 20}, {"backtest", "events", "report"}),
         ({"shortcuts": ["no_costs"]}, {"backtest", "report"}),
-        ({"labels.threshold": 0.02}, {"labels", "features", "train", "backtest", "events", "describe", "report"}),
+        (
+            {"labels.threshold": 0.02},
+            {"labels", "features", "train", "backtest", "events", "slices", "describe", "report"},
+        ),
     ],
 )
 def test_only_what_is_out_of_date_runs(copy, overrides, expected):
@@ -149,7 +152,8 @@ def test_the_command_line_is_quiet_and_prints_the_report(planted, tmp_path):
     command = [BIN / "newsalpha", "run", study_file(planted), "--out", tmp_path, "--set", "spark.master=local[1]"]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"TZ": "America/Los_Angeles"})
     assert (done.returncode, done.stdout) == (0, f"{tmp_path}/report.html\n"), done.stderr
-    assert [line.split()[0] for line in done.stderr.splitlines()[:11]] == [stage.name for stage in planted.stages]
+    names = [stage.name for stage in planted.stages]
+    assert [line.split()[0] for line in done.stderr.splitlines()[: len(names)]] == names
     assert "WARN" not in done.stderr
     # Another host time zone and another number of tasks.
     for table in ("mentions", "features", "returns"):

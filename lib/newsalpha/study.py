@@ -13,17 +13,14 @@ from typing import TYPE_CHECKING, Any
 from newsalpha.analysis.report.charts import Charts
 from newsalpha.analysis.report.saved import read_summary
 from newsalpha.analysis.results.display import display_of
-from newsalpha.core.processes import is_first_process
 from newsalpha.engine.lease import lease
-from newsalpha.engine.lending import Lenders
 from newsalpha.engine.progress import Progress
-from newsalpha.engine.runner import Runner
 from newsalpha.engine.spark_status import running_spark
-from newsalpha.engine.stage import Stage
 from newsalpha.errors import InputError, did_you_mean, faults_explained
 from newsalpha.inputs.frames import Frames, clean_frames
+from newsalpha.inputs.news.copying_runner import CopyingRunner
 from newsalpha.inputs.news.formats import require_known_formats
-from newsalpha.inputs.news.spark_news import refresh_copies, with_copies_in
+from newsalpha.inputs.news.spark_news import with_copies_in
 from newsalpha.models.catalogue import with_known_models
 from newsalpha.settings import Settings, Sweep
 from newsalpha.settings.loading import checked, read_study_file, settings_of
@@ -42,7 +39,7 @@ AnyPath = str | os.PathLike[str]
 _FROM_KEYS = "Study()"  # stands in messages where a study file's name would
 
 
-class Study(Runner):
+class Study(CopyingRunner):
     """A study's settings together with its output folder. Give its keys here, or open a file with `Study.load`.
 
     A fault in the keys, the data or the set-up raises `InputError`, whose message names the cause. In a notebook, a
@@ -87,14 +84,13 @@ class Study(Runner):
     """
 
     def __init__(self, settings: Settings | None = None, out: AnyPath | None = None, **keys: Any) -> None:
-        self._frames_in_spark: Mapping[str, DataFrame] = {}
         if settings is None:
             out = out or Path("out", str(keys.get("name", "study")))
             frames = Frames(_absolute(out))
             self._given = Given(frames.replaced(keys), _FROM_KEYS, os.getcwd())
             settings = with_copies_in(frames.folder, _completed(self._given))
             frames.write()
-            self._frames_in_spark = frames.in_spark
+            self.frames_in_spark = frames.in_spark
         elif not isinstance(settings, Settings):
             raise InputError("Study takes a study's keys by name. Open a study file with Study.load.")
         elif keys:
@@ -143,7 +139,7 @@ class Study(Runner):
         given = given.changed(frames.replaced(overrides))
         study = cls(with_copies_in(frames.folder, _completed(given)), out)
         study._given = given
-        study._frames_in_spark = frames.in_spark
+        study.frames_in_spark = frames.in_spark
         frames.write()
         return study
 
@@ -175,19 +171,6 @@ class Study(Runner):
         """
         self.run_until(until, progress)
         return self
-
-    def run_stages(
-        self, stages: Sequence[Stage], show_progress: bool = False, lenders: Lenders | None = None
-    ) -> list[Stage]:
-        is_copied_already = lenders is not None and lenders.have_read(self.settings.paths(["news"]))
-        if any("stories" in stage.writes for stage in stages) and not is_copied_already:
-            self._copy_news_from_spark()
-        return super().run_stages(stages, show_progress, lenders)
-
-    def _copy_news_from_spark(self) -> None:
-        if is_first_process():
-            with faults_explained():
-                refresh_copies(self.settings, self._frames_in_spark, self.start_spark)
 
     def run_stage(self, name: str, progress: bool = False) -> "Study":
         """Run one stage on what the earlier ones have published. Their input files need not be on this machine.
@@ -482,7 +465,7 @@ class Study(Runner):
         from newsalpha.analysis.monitor.targets_file import write_targets
         from newsalpha.trading.scoring.targets import Request, score
 
-        self._copy_news_from_spark()
+        self.copy_news_from_spark()
         files = [news] if isinstance(news, str | os.PathLike) else news
         request = Request(
             paths=[os.fspath(file) for file in files],

@@ -28,11 +28,10 @@ def init(
 
 def check(study: StudyFile, out: Out = None, assignments: Set = None) -> None:
     """Say what is understood of every input, and count the calls to a language model."""
-    from newsalpha.inputs.news.spark_news import refresh_copies
     from newsalpha.tools.setup.check import check_study
 
     loaded = load(study, out, assignments)
-    refresh_copies(loaded.settings, frames={}, start=loaded.start_spark)
+    loaded.copy_news_from_spark()
     for line in check_study(loaded.settings, loaded):
         typer.echo(line)
 

@@ -193,13 +193,13 @@ def test_a_recycled_ric_goes_to_its_owner_of_the_day(tmp_path):
 def test_neither_order_nor_batching_changes_a_document(planted, monkeypatch):
     published = partial(arrow_table, planted)
     builder = DocumentBuilder(new_york(), published("companies"), published("membership"), Documents(), Text())
-    stories = published("stories")
+    stories, columns = published("stories"), published("documents").column_names
     shuffled = stories.take(random.Random(0).sample(range(len(stories)), len(stories)))
-    assert builder.build(shuffled).documents.drop_columns("topics") == published("documents")
+    assert builder.build(shuffled).documents.select(columns) == published("documents")
 
     monkeypatch.setattr(build, "BATCH_BYTES", 200_000)
     batches = (pa.Table.from_batches([batch]) for batch in stories.sort_by("known_at").to_batches(37))
-    pieces = [builder.build(some).documents.drop_columns("topics") for some in builder.whole_sessions(batches)]
+    pieces = [builder.build(some).documents.select(columns) for some in builder.whole_sessions(batches)]
     assert len(pieces) > 10
     assert pa.concat_tables(pieces) == published("documents")
 
