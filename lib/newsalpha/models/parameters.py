@@ -158,10 +158,9 @@ class NetworkParameters(ModelParameters):
     patience: Positive | None = 3
     """The epochs without progress after which the best one is kept; null trains to the last and keeps that."""
     device: Device = "auto"
-    """Where the network is trained and predicts; `auto` is a CUDA GPU if there is one."""
+    """Where to train and predict: `cpu`, `cuda`, `cuda:N`, `mps`, or `auto` for a CUDA GPU if there is one."""
     precision: Literal["auto", "float32"] = "auto"
     """With `auto`, training multiplies in bfloat16 on hardware that has it; predictions are always in float32."""
-    """Where to train: `cpu`, `cuda`, `cuda:N`, `mps`, or `auto` for a GPU if there is one."""
 
 
 @parameter_set
@@ -169,9 +168,9 @@ class LayerParameters(NetworkParameters):
     layers: Sizes = (800, 800, 400)
     """The width of each dense layer."""
     dropout: Dropout | Annotated[tuple[Dropout, ...], Field(min_length=1)] = 0.4
+    """One rate for all layers, or a list of rates, after whose end there is no dropout."""
     compile: Literal["auto"] | bool = "auto"
     """Whether the rows are kept on the device and the steps compiled; with `auto`, they are for a long fit on a GPU."""
-    """One rate for all layers, or a list of rates, after whose end there is no dropout."""
 
 
 @parameter_set
