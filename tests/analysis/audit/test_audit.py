@@ -1,5 +1,6 @@
 """The audit passes an honest study, and catches each shortcut by what it does."""
 
+import itertools
 import json
 from pathlib import Path
 
@@ -140,6 +141,50 @@ def test_a_users_estimator_that_looks_at_later_texts_is_caught(small, tmp_path):
     register_model("centres", CentresItsBatch())
     found = failures(Study.load(study_file(small), tmp_path, {"models": "centres"}))
     assert any("the prediction" in detail and "has the score" in detail for detail in found.values())
+
+
+class Noisy(CentresItsBatch):
+    """Stands for a GPU's arithmetic: no two fits agree. Its scores take few values, so that noise breaks many ties."""
+
+    fits = itertools.count()
+
+    def __init__(self, noise=0.0, leak=0.0):
+        self.noise = noise
+        self.leak = leak
+
+    def fit(self, texts, labels):
+        self.number_ = next(self.fits)
+        return super().fit(texts, labels)
+
+    def decision_function(self, texts):
+        scores = self.bayes_.predict_proba(self.words_.transform(texts)).round(1)
+        noise = np.random.default_rng(self.number_).uniform(-self.noise, self.noise, scores.shape)
+        return scores + noise + self.leak * np.log(len(texts)) * np.array([-1, 0, 1])
+
+
+def time_travels(small, folder, *parameters):
+    register_model("noisy", Noisy())
+    models = [{"name": "noisy", "label": f"noisy_{number}", **one} for number, one in enumerate(parameters)]
+    study = Study.load(study_file(small), folder, {"models": models})
+    findings = study.audit(cuts=1, shuffles=0)["findings"]
+    return [one for one in findings if one["check"].startswith(("Every", "Training"))]
+
+
+def test_rounding_that_breaks_ties_is_no_look_ahead(small, tmp_path):
+    found = time_travels(small, tmp_path, {"noise": 1e-7})
+    assert [one["outcome"] for one in found] == ["passed", "passed"]
+
+
+def test_training_that_does_not_repeat_is_no_look_ahead_even_where_it_selects_another_model(small, tmp_path):
+    found = time_travels(small, tmp_path, *[{"noise": 1e-3}] * 3)
+    assert [one["outcome"] for one in found] == ["note", "passed", "passed"]
+    assert "but for the noise of training" in found[1]["detail"]
+
+
+def test_a_leak_is_caught_through_the_noise_of_training(small, tmp_path):
+    note, cut, _ = time_travels(small, tmp_path, {"noise": 1e-3, "leak": 0.1})
+    assert (note["outcome"], cut["outcome"]) == ("note", "failed")
+    assert "has the score" in cut["detail"]
 
 
 def test_a_users_estimator_that_reads_the_answers_is_caught_by_the_placebo(small, tmp_path):

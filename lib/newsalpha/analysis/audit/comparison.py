@@ -9,7 +9,7 @@ from newsalpha.engine.runner import Runner
 from newsalpha.trading.backtest.scores import selected_predictions
 
 # A network's arithmetic depends a little on which rows share its batch.
-_TOLERANCE = 1e-5
+TOLERANCE = 1e-5
 
 # By the kind of row, such as "prediction". Each row has a `session`, a `key` that names it, and its values.
 Statements = dict[str, pd.DataFrame]
@@ -58,7 +58,7 @@ def first_difference(kind: str, original: pd.DataFrame, rerun: pd.DataFrame) -> 
     differs = pd.DataFrame(index=both.index)
     for name in original.columns.drop(["session", "key"]):
         if original[name].dtype.kind == "f":
-            differs[name] = ~np.isclose(both[name], both[f"{name}_then"], rtol=0, atol=_TOLERANCE, equal_nan=True)
+            differs[name] = ~np.isclose(both[name], both[f"{name}_then"], rtol=0, atol=TOLERANCE, equal_nan=True)
         else:
             differs[name] = both[name] != both[f"{name}_then"]
     changed_rows = np.flatnonzero(differs.any(axis=1) | (both.side != "both"))

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from newsalpha.analysis.audit.comparison import Cut, Statements, first_difference, statements_of, up_to
+from newsalpha.analysis.audit.comparison import Cut
+from newsalpha.analysis.audit.judge import Judge
 from newsalpha.analysis.audit.results import Finding
 from newsalpha.analysis.audit.variants import TIMED_INPUTS, Variant
 from newsalpha.core.instants import micros
@@ -37,21 +39,34 @@ def time_travel(study: Runner, empty_folder: EmptyFolder, cuts: int) -> Iterator
         )
         return
     late_news = _count_late_news(study, sessions, cutoffs)
-    original = statements_of(study)
+
+    def unchanged() -> Variant:
+        return Variant(study, empty_folder(), borrowed=_BEFORE_LABELS, changes={})
 
     def cut_at(number: int) -> Cut:
         return Cut(day=sessions.days[number], instant=int(cutoffs[number]))
 
-    for stretch in np.array_split(scored, min(cuts, len(scored))):
-        number = max(stretch.tolist(), key=late_news.merit_of_cut)
+    def with_inputs_cut(number: int) -> Variant:
         as_of = _as_of_close(study, sessions, number)
         variant = Variant(study, empty_folder(), borrowed=TIMED_INPUTS, changes={"as_of": as_of})
-        yield _check_cut_inputs(variant, original, cut_at(number))
+        variant.run_until("market")
+        variant.cut(int(cutoffs[number]), sessions.days[number])
+        return variant
+
+    def with_returns_reversed(number: int) -> Variant:
+        variant = unchanged()
+        variant.reverse_returns_after(number)
+        return variant
+
+    judge = Judge(study, unchanged)
+    for stretch in np.array_split(scored, min(cuts, len(scored))):
+        number = max(stretch.tolist(), key=late_news.merit_of_cut)
+        check = f"Every input cut at {sessions.days[number]}"
+        yield from judge.findings(check, partial(with_inputs_cut, number), cut_at(number))
 
     first = int(scored[0])
-    variant = Variant(study, empty_folder(), borrowed=_BEFORE_LABELS, changes={})
-    variant.reverse_returns_after(first)
-    yield _compare(f"Every return after {sessions.days[first]} reversed", variant, original, cut_at(first))
+    check = f"Every return after {sessions.days[first]} reversed"
+    yield from judge.findings(check, partial(with_returns_reversed, first), cut_at(first))
 
     if last_sessions := _last_sessions_of_the_dead(study):
         fault = _first_change_of_universe(study, sessions, last_sessions, empty_folder)
@@ -100,34 +115,6 @@ def _count_late_news(study: Runner, sessions: Sessions, cutoffs: np.ndarray) -> 
             late.evening_items.update(by_date[by_date < by_cutoff].tolist())
             late.later_versions.update(story_began[story_began < by_cutoff].tolist())
     return late
-
-
-def _check_cut_inputs(variant: Variant, original: Statements, cut: Cut) -> Finding:
-    check = f"Every input cut at {cut.day}"
-    try:
-        variant.run_until("market")
-    except InputError as error:
-        return _could_not_run(check, error)
-    variant.cut(cut.instant, cut.day)
-    return _compare(check, variant, original, cut)
-
-
-def _compare(check: str, variant: Variant, original: Statements, cut: Cut) -> Finding:
-    """Run a variant to its trades, and check that it says the same as the study up to the cut."""
-    try:
-        rerun = up_to(statements_of(variant.trade()), cut)
-    except InputError as error:
-        return _could_not_run(check, error)
-    counts = []
-    for kind, rows in up_to(original, cut).items():
-        if fault := first_difference(kind, rows, rerun[kind]):
-            return Finding(check, "failed", fault)
-        counts.append(f"{len(rows):,} {kind}s")
-    return Finding(check, "passed", f"{', '.join(counts)} up to then are unchanged.")
-
-
-def _could_not_run(check: str, error: InputError) -> Finding:
-    return Finding(check, "failed", f"the study has results for that day, but could not have been run then: {error}")
 
 
 def _last_sessions_of_the_dead(study: Runner) -> list[int]:

@@ -39,22 +39,29 @@ class Variant(Runner):
     def published(self, stage: Stage) -> Published:
         return self._ready_by_stage.get(stage.name) or super().published(stage)
 
+    def train(self) -> "Variant":
+        """Fit the models, after whatever they need that is not borrowed."""
+        return self._run_with_needs("train")
+
     def trade(self) -> "Variant":
         """Run the backtests, and whatever they need that is not borrowed."""
-        backtests = [stage for stage in self.stages if stage.name in ("backtest", "intraday")]
-        needed = {earlier for backtest in backtests for earlier in self.stages.upstream(backtest)} | set(backtests)
+        return self._run_with_needs("backtest", "intraday")
+
+    def _run_with_needs(self, *names: str) -> "Variant":
+        wanted = [stage for stage in self.stages if stage.name in names]
+        needed = {earlier for stage in wanted for earlier in self.stages.upstream(stage)} | set(wanted)
         self.run_stages([stage for stage in self.stages if stage in needed and stage.name not in self._ready_by_stage])
         return self
 
     def cut(self, instant: int, day: np.datetime64) -> None:
         """Remove the news, signals and ticks from `instant` on, and what the companies file says of later days."""
         for table in TIMED_INPUTS:
-            self._alter(
+            self.alter(
                 table,
                 change=lambda rows: rows.filter(micros(rows["known_at"]) < instant),
                 is_unaffected=lambda file: file.last_known < instant,
             )
-        self._alter("companies", partial(_as_listed_on, day=day))
+        self.alter("companies", partial(_as_listed_on, day=day))
 
     def reverse_returns_after(self, number: int) -> None:
         """Turn every return after this session into its opposite, for the companies and the index."""
@@ -63,9 +70,9 @@ class Variant(Runner):
             "index": Panel.of(_with_company(self.read("index")), "close"),
         }
         for table, panel in closes.items():
-            self._alter(table, partial(_mirrored, closes=panel, number=number))
+            self.alter(table, partial(_mirrored, closes=panel, number=number))
 
-    def _alter(self, table: str, change: Change, is_unaffected: FileTest = lambda file: False) -> None:
+    def alter(self, table: str, change: Change, is_unaffected: FileTest = lambda file: False) -> None:
         """Let later stages read a changed copy of a table, if the study has that table."""
         if self.has(table):
             source = self.source(table)
