@@ -9,7 +9,9 @@ import pyarrow.compute as pc
 
 def string_column(table: pa.Table, name: str) -> pa.StringArray:
     """Take a column of strings as one array."""
-    return cast(pa.StringArray, table[name].combine_chunks())
+    column = table[name]
+    is_whole = column.num_chunks == 1  # `combine_chunks` would copy even that
+    return cast(pa.StringArray, column.chunk(0) if is_whole else column.combine_chunks())
 
 
 def list_column(table: pa.Table, name: str) -> pa.ListArray:

@@ -33,6 +33,8 @@ _UNREPEATED_TEXTS = {
     "story_id",
     "document_id",
 }
+# Readers skip rows by the statistics of these columns, but their values seldom repeat.
+_UNREPEATED_NUMBERS = {"issued_at", "known_at", "position"}
 
 
 @dataclass(frozen=True)
@@ -135,15 +137,16 @@ class PartWriter:
         self._waiting_bytes = 0
         if self._writer is None:
             self._sink = filesystem.create(self._path)
-            repeating = _repeating_columns(self.table)
+            described = _described_columns(self.table)
+            repeating = [name for name in described if name not in _UNREPEATED_NUMBERS]
             self._writer = pq.ParquetWriter(
-                self._sink, rows.schema, compression="snappy", use_dictionary=repeating, write_statistics=repeating
+                self._sink, rows.schema, compression="snappy", use_dictionary=repeating, write_statistics=described
             )
         self._writer.write_table(rows)
 
 
-def _repeating_columns(table: str) -> list[str]:
-    """Name the columns that get a dictionary and statistics.
+def _described_columns(table: str) -> list[str]:
+    """Name the columns that get statistics, and most of them a dictionary.
 
     Of real numbers only the prices of ticks repeat. Looking for repeats among others takes half the time of a write.
     """

@@ -3,21 +3,34 @@
 import numpy as np
 import pyarrow as pa
 
+_WIDEST_SPAN = 1 << 31  # so that two codes fit in one number
+
 
 def group_numbers(*keys: np.ndarray | pa.Array) -> np.ndarray:
     """Number the distinct combinations of the keys, in order of first appearance."""
-    groups, _ = _numbered(keys[0])
+    if len(keys) == 1:
+        return _numbered(keys[0])
+    groups = _codes(keys[0])
     for key in keys[1:]:
-        numbers, count = _numbered(key)
-        groups, _ = _numbered(groups * count + numbers)
+        codes = _codes(key)
+        groups = _numbered(groups * (codes.max(initial=0) + 1) + codes)
     return groups
 
 
-def _numbered(key: np.ndarray | pa.Array) -> tuple[np.ndarray, int]:
-    """Number the distinct values in order of first appearance, and count them."""
+def _codes(key: np.ndarray | pa.Array) -> np.ndarray:
+    """Give each distinct value a small number from zero up. Small whole numbers need no hashing for that."""
+    if isinstance(key, np.ndarray) and key.dtype.kind in "bi" and len(key):
+        least = int(key.min())
+        if int(key.max()) - least < _WIDEST_SPAN:
+            return key.astype(np.int64) - least
+    return _numbered(key)
+
+
+def _numbered(key: np.ndarray | pa.Array) -> np.ndarray:
+    """Number the distinct values in order of first appearance."""
     values = pa.array(key) if isinstance(key, np.ndarray) else key
     encoded = values.dictionary_encode(null_encoding="encode")
-    return encoded.indices.to_numpy().astype(np.int64), len(encoded.dictionary)
+    return encoded.indices.to_numpy().astype(np.int64)
 
 
 def is_first(*keys: np.ndarray | pa.Array) -> np.ndarray:

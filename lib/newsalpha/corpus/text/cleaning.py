@@ -80,8 +80,9 @@ class Cleaner:
             self._remembered = {}  # not cleared, since another thread may be using it
         remembered = self._remembered
         written = spellings.to_pylist()
-        for spelling in set(written) - remembered.keys():
-            remembered[spelling] = self._clean_word(spelling)
+        for spelling in written:
+            if spelling not in remembered:
+                remembered[spelling] = self._clean_word(spelling)
         return split_terms(pa.array([remembered[spelling] for spelling in written], pa.string()))
 
     def _clean_word(self, word: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.lib.stride_tricks import sliding_window_view
 
 from newsalpha.storage.parts import digest_of
 from newsalpha.storage.sessions import Sessions
@@ -103,5 +104,10 @@ class Panel:
 
     def returns(self, owners: np.ndarray, firsts: np.ndarray, count: int) -> np.ndarray:
         """Make a row for each owner, of its returns in `count` sessions from its entry in `firsts` on."""
-        levels = self.at(owners[:, None], firsts[:, None] + np.arange(-1, count))
+        is_inside = (self.firsts[owners] <= firsts) & (firsts + count - 1 <= self.lasts[owners])
+        levels = np.empty((len(owners), count + 1))
+        if is_inside.any():  # such a row is copied whole, which is much faster than looking up each of its values
+            starts = self.offsets[owners] + firsts - 1
+            levels[is_inside] = sliding_window_view(self.values, count + 1)[starts[is_inside]]
+        levels[~is_inside] = self.at(owners[~is_inside, None], firsts[~is_inside, None] + np.arange(-1, count))
         return np.asarray(levels[:, 1:] / levels[:, :-1] - 1)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import lru_cache
 
 from newsalpha.errors import InputError
 from newsalpha.inputs.market.exchanges import exchange_of_symbol
@@ -56,8 +57,10 @@ CIK_MARK = "CIK"
 _THOUSANDS_MARK = re.compile(r"(?<=\d)[,. ](?=\d{3}(?!\d))")
 # In a file's name these are no symbols, even if a company has them.
 _PLAIN_WORDS = {"news", "prices", "data", "all", "feed", "wire", "full", "raw", "rss"}
+_REMEMBERED = 1 << 16  # symbols, of which each batch of news has much the same
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def normalise(symbol: str) -> str:
     """Remove the marks around a symbol. Mixed case is kept: in a RIC it names the share class."""
     symbol = _MARKS.sub("", unicodedata.normalize("NFKC", symbol).strip())
@@ -129,12 +132,14 @@ def _possible_venues(venue: str, home_venues: tuple[str, ...]) -> tuple[str, ...
     return tuple(home for home in home_venues if home != _NYSE_AMERICAN)
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def root_of(symbol: str) -> str:
     """Return what the listings of one company have in common, as far as their spelling tells."""
     found = re.match(_ROOT, symbol)
     return found[0] if found else symbol
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def names_a_company(symbol: str) -> bool:
     """Rule out the RICs of indices (.SPX), currencies and bonds (EUR=), chains (0#.DJI) and futures (CLc1)."""
     return not re.search(r"^[.^]|[=#]|c\d+$", symbol)

@@ -165,6 +165,7 @@ def _decode(line: memoryview) -> list[_Item]:
             raise ValueError(f"not a valid item: {error}") from None
 
 
+@lru_cache(maxsize=1024)  # every version of a story repeats the time at which it began
 def _parse_time(text: str) -> int:
     """Turn an ISO time into microseconds. One without a zone is in UTC."""
     try:

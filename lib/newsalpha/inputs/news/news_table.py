@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -69,7 +69,6 @@ class _SymbolsIfAny(Columns):
 
 _VERSION_ID_BYTES = 10
 _COUNTED_CELLS = 200  # the commonest in a batch
-_normalised = lru_cache(maxsize=1 << 16)(normalise)  # each batch has mostly the same symbols
 
 
 def read_news_table(
@@ -243,11 +242,11 @@ def split_symbols(cell: str, wanted: frozenset[str]) -> list[str]:
     """Split a list of symbols, however it is written. A space separates, except inside a symbol like "ERIC B"."""
     symbols = []
     for written in re.split(r"[,;|]", cell):
-        piece = _normalised(written.strip(" []{}'\""))
+        piece = normalise(written.strip(" []{}'\""))
         if piece in wanted:
             symbols.append(piece)
         else:
-            symbols += map(_normalised, piece.split())
+            symbols += map(normalise, piece.split())
     return symbols
 
 

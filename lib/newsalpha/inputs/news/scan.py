@@ -18,8 +18,7 @@ _MARKS_A_WORD = 8  # marks are rare, so they are looked at a 64-bit word at a ti
 _LIST_HAS_ENDED = -(1 << 40)  # a depth from which no brackets lead back to 0, so that what follows stays one line
 _TALLY_SIZE = 1 << 16
 _TALLIED_BYTES = 16  # of a RIC; no company's is longer
-_BYTES_A_RIC = 16  # a chunk has far more bytes than this for each RIC
-_WINDOW = 1 << 14  # marked and then walked while it is still in the first-level cache
+_WINDOW = 1 << 14  # marked and then listed while it is still in the first-level cache
 
 
 @kernel
@@ -100,6 +99,33 @@ def _mark(data: np.ndarray, marks: np.ndarray) -> None:
 
 
 @kernel
+def _marked_places(data: np.ndarray) -> np.ndarray:
+    """List the places of the bytes that `_mark` flags.
+
+    A branch on each mark would be mispredicted, so every candidate is written down, and only a marked one is counted.
+    """
+    places = np.empty(len(data) + _MARKS_A_WORD, np.int32)  # pages that are never touched cost nothing
+    words = np.zeros(_WINDOW // _MARKS_A_WORD + 1, np.uint64)
+    marks = words.view(np.uint8)
+    marked_words = np.empty(len(words), np.uint32)
+    count = np.uint64(0)
+    for base in range(0, len(data) - 2, _WINDOW):
+        size = min(_WINDOW, len(data) - 2 - base)
+        _mark(data[base : base + size + 2], marks)
+        marks[size : size + _MARKS_A_WORD] = 0
+        word_count = np.uint64(0)
+        for word in range((size + _MARKS_A_WORD - 1) // _MARKS_A_WORD):
+            marked_words[word_count] = word
+            word_count += np.uint64(words[word] != 0)
+        for word in marked_words[:word_count]:
+            for step in range(_MARKS_A_WORD):
+                offset = word * _MARKS_A_WORD + step
+                places[count] = base + offset + 2
+                count += marks[offset]
+    return places[:count]
+
+
+@kernel
 def _ends_with(data: np.ndarray, at: int, text: np.ndarray) -> bool:
     """Tell whether `text` is in `data` with its last byte at `at`."""
     start = at + 1 - len(text)
@@ -149,13 +175,12 @@ def scan_lines(
     A line is skipped only if it is framed like one item, with braces around one list of subjects. Its RICs are
     then counted in the arrays of a `SkippedRics`.
     """
+    places = _marked_places(data)
     chosen = np.empty((1024, 4), np.int64)
-    words = np.zeros(_WINDOW // _MARKS_A_WORD + 1, np.uint64)
-    marks = words.view(np.uint8)
     chosen_count = 0
     items = 0
     lines = 0
-    ric_starts = np.empty(len(data) // _BYTES_A_RIC, np.int64)  # of the skipped lines, and of this one
+    ric_starts = np.empty(len(places), np.int64)  # of the skipped lines, and of this one
     rics = 0
     # These four describe the line that is being walked.
     line_start = 0
@@ -166,41 +191,31 @@ def scan_lines(
         if data[at] == NEWLINE and data[0] <= SPACE:
             line_start = at + 1
             lines += 1
-    for base in range(0, len(data) - 2, _WINDOW):
-        size = min(_WINDOW, len(data) - 2 - base)
-        _mark(data[base : base + size + 2], marks)
-        marks[size : size + _MARKS_A_WORD] = 0
-        for word in range((size + _MARKS_A_WORD - 1) // _MARKS_A_WORD):
-            if words[word] == 0:
-                continue
-            for offset in range(word * _MARKS_A_WORD, (word + 1) * _MARKS_A_WORD):
-                at = base + offset + 2
-                if not marks[offset]:
-                    continue
-                if data[at] != NEWLINE:
-                    if _ends_with(data, at, _SUBJECTS):
-                        subject_lists += 1
-                    elif not must_parse:
-                        must_parse = _asks_for_parse(data, at, wanted)
-                        if data[at - 1] == _R and data[at - 2] == QUOTE and rics < len(ric_starts):
-                            ric_starts[rics] = at + 1
-                            rics += 1
-                    continue
-                start, end = _trimmed(data, line_start, at)
-                if start < end:
-                    is_framed = subject_lists == 1 and data[start] == OPEN_BRACE and data[end - 1] == CLOSE_BRACE
-                    if must_parse or not is_framed:
-                        if chosen_count == len(chosen):
-                            chosen = np.concatenate((chosen, chosen))
-                        chosen[chosen_count] = start, end, items, lines
-                        chosen_count += 1
-                        rics = rics_before_line
-                    items += 1
-                lines += 1
-                line_start = at + 1
-                subject_lists = 0
-                rics_before_line = rics
-                must_parse = False
+    for at in places:
+        if data[at] != NEWLINE:
+            if _ends_with(data, at, _SUBJECTS):
+                subject_lists += 1
+            elif not must_parse:
+                must_parse = _asks_for_parse(data, at, wanted)
+                if data[at - 1] == _R and data[at - 2] == QUOTE:
+                    ric_starts[rics] = at + 1
+                    rics += 1
+            continue
+        start, end = _trimmed(data, line_start, at)
+        if start < end:
+            is_framed = subject_lists == 1 and data[start] == OPEN_BRACE and data[end - 1] == CLOSE_BRACE
+            if must_parse or not is_framed:
+                if chosen_count == len(chosen):
+                    chosen = np.concatenate((chosen, chosen))
+                chosen[chosen_count] = start, end, items, lines
+                chosen_count += 1
+                rics = rics_before_line
+            items += 1
+        lines += 1
+        line_start = at + 1
+        subject_lists = 0
+        rics_before_line = rics
+        must_parse = False
     _tally(data, ric_starts[:rics], ric_counts, ric_names)
     return chosen[:chosen_count], items, lines
 
