@@ -13,7 +13,8 @@ import numpy as np
 from newsalpha.errors import InputError
 from newsalpha.inputs.news.scan import NEWLINE, reflow, start_of_list
 
-CHUNK_BYTES = 2 << 20
+CHUNK_BYTES = 512 << 10  # so that it is still in the cache when it is scanned
+_CHUNKS_JUDGED = 4  # the start of a file, which shows how it is laid out
 MAX_ITEM_BYTES = 64 << 20
 _TAIL_BYTES = 4096  # held back from each chunk, in case it is the end of the envelope
 _OPENING = re.compile(rb'\s*\[|\s*\{.{0,65536}?"Items"\s*:\s*\[', re.DOTALL | re.IGNORECASE)
@@ -37,7 +38,7 @@ class ArchiveLines:
     def __init__(self, path: str, stream: IO[bytes]) -> None:
         self._path = path
         self._stream = cast(BufferedIOBase, stream)  # typing's IO lacks `readinto`, which every binary file has
-        head = stream.read(CHUNK_BYTES).removeprefix(BOM_UTF8)
+        head = stream.read(_CHUNKS_JUDGED * CHUNK_BYTES).removeprefix(BOM_UTF8)
         if not head.strip():
             raise InputError(f"{path}: the file is empty.")
         opening = _OPENING.match(head)
