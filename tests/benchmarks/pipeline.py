@@ -8,18 +8,16 @@ ignore figures when they drop repeats, and write no mentions, so the comparison 
 """
 
 import argparse
+import json
 import tempfile
 from pathlib import Path
 
 import pandas as pd
 
-from newsalpha import Study
 from newsalpha.core.threads import CORES
 from newsalpha.corpus.text.boilerplate import _BODY, _HEADLINE, _IMBALANCE
 from newsalpha.corpus.text.wordlists import word_list
-from newsalpha.tools.synth.write import write_synthetic
 from tests.benchmarks import ingest
-from tests.benchmarks.prices import cost_of
 
 COLUMNS = ["company", "session", "text", "value", "forward_return", "label"]
 DROPPED = sorted(word_list("stop-en") | word_list("noise-en"))
@@ -219,25 +217,32 @@ def with_pyspark(pattern, market, out):
     session.sql(LABELLED).write.parquet(out)
 
 
-def with_polars(pattern, market, out):
-    from tests.benchmarks import pipeline_polars
-
-    pipeline_polars.with_polars(pattern, market, out, PATTERNS, DROPPED)
+IN_THIS_MODULE = {"DuckDB": with_duckdb, "PySpark": with_pyspark}
+PEERS = ("Polars", *IN_THIS_MODULE)
 
 
-PEERS = {"Polars": with_polars, "DuckDB": with_duckdb, "PySpark": with_pyspark}
+def command_of(peer, *paths):
+    """Polars has a module of its own, so that its process does not import pandas and Arrow."""
+    if peer == "Polars":
+        return "-m", "tests.benchmarks.pipeline_polars", *paths, json.dumps(PATTERNS), json.dumps(DROPPED)
+    return "-m", "tests.benchmarks.pipeline", "--peer", peer, *paths
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=7_000_000)
-    parser.add_argument("--folder", type=Path, help="keeps the archive for later runs")
+    parser.add_argument("--folder", type=Path, help="of `newsalpha synth`; it is written if it is missing, and kept")
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--peer", nargs=4, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.peer:
-        PEERS[options.peer[0]](*options.peer[1:])
+        IN_THIS_MODULE[options.peer[0]](*options.peer[1:])
         return
+    # A peer's process must not pay for these.
+    from newsalpha import Study
+    from newsalpha.tools.synth.write import write_synthetic
+    from tests.benchmarks.prices import cost_of
+
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         folder = (options.folder or scratch / "study").resolve()
@@ -251,8 +256,7 @@ def main():
         ours = study.table("labels").merge(study.table("documents", ["document_id", "text"]))
         hand_over_market(study, scratch / "market")
         for peer in options.peers:
-            arguments = peer, f"{folder}/archive/*.gz", scratch / "market", scratch / peer
-            costs[peer] = cost_of("-m", "tests.benchmarks.pipeline", "--peer", *arguments)
+            costs[peer] = cost_of(*command_of(peer, f"{folder}/archive/*.gz", scratch / "market", scratch / peer))
             both = (
                 rows[COLUMNS].sort_values(COLUMNS[:2], ignore_index=True)
                 for rows in (ours, pd.read_parquet(scratch / peer))
@@ -260,7 +264,9 @@ def main():
             pd.testing.assert_frame_equal(*both, check_dtype=False, atol=1e-12)
     print(f"{len(ours):,} labelled documents, the same from each engine, on {CORES} cores")
     for engine, cost in costs.items():
-        print(f"{engine:<10} {cost.seconds:7.1f} s {cost.seconds / costs['newsalpha'].seconds:6.2f}x")
+        print(
+            f"{engine:<10} {cost.seconds:7.1f} s {cost.seconds / costs['newsalpha'].seconds:6.2f}x {cost.cpu_seconds:7.1f} CPU s"
+        )
 
 
 if __name__ == "__main__":

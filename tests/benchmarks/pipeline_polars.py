@@ -1,5 +1,7 @@
 """Archive to labelled documents in Polars, for `tests.benchmarks.pipeline`: lazy frames, and no Python for a row."""
 
+import json
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -126,3 +128,7 @@ def with_polars(pattern, market, out, patterns, dropped):
     items = items_of(pl.scan_parquet(f"{out}-stories/*.parquet"), days)
     mentions = relevant(standing(items, tables["listings"], tables["membership"]))
     labelled(documents_of(mentions, patterns, dropped), tables["prices"], tables["levels"]).sink_parquet(out)
+
+
+if __name__ == "__main__":
+    with_polars(*sys.argv[1:4], *map(json.loads, sys.argv[4:]))
