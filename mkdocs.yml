@@ -31,7 +31,7 @@ extra_css: [site/manual.css]
 markdown_extensions:
   - tables
   - toc: {permalink: true, toc_depth: 3}
-  - pymdownx.highlight
+  - pymdownx.highlight: {pygments_lang_class: true}
   - pymdownx.superfences
 
 plugins:

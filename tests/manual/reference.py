@@ -52,7 +52,7 @@ _EXPLAINED_IN = {
 
 def keys_page():
     parts = [
-        "This page lists every key of a [study file](study-file.md). An empty default means that the key is unset or empty.",
+        "This page lists every key of a [study file](study-file.md). Where no default is shown, the key is unset until you give it.",
         "## The study",
         _table(_KEY_COLUMNS, _section_rows(Settings)),
         "## Every input",
@@ -139,7 +139,7 @@ def _page(title, parts):
 
 def _table(titles, rows):
     lines = [titles, ["---"] * len(titles), *rows]
-    return "\n".join("| " + " | ".join(cell.replace("|", "/") for cell in line) + " |" for line in lines)
+    return "\n".join("| " + " | ".join(line) + " |" for line in lines)
 
 
 def _sections():
@@ -188,6 +188,7 @@ def _link_to_section(section):
 
 
 def _key_row(key, described, is_required=False):
+    assert key.sentence, f"{key.owner.__name__}.{key.name} needs a sentence under its field"
     default = "required" if is_required else _default_in_words(described.get("default"))
     return f"`{key.name}`", _type_in_words(described), default, key.sentence
 
