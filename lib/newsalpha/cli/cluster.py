@@ -50,7 +50,7 @@ def dag(
     ] = None,
     connection: Annotated[str, typer.Option(help="Airflow's connection to Spark.")] = "spark_default",
     gpu_queue: Annotated[str, typer.Option(help="Airflow's queue for training models that can use a GPU.")] = "gpu",
-    retries: Annotated[int, typer.Option(min=0)] = 2,
+    retries: Annotated[int, typer.Option(min=0, help="Times that a failed task is tried again.")] = 2,
     since: Annotated[
         datetime | None,
         typer.Option(metavar="DATE", formats=["%Y-%m-%d"], help="The monitor's alarms before this day are dealt with."),

@@ -25,7 +25,7 @@ def export(
     tables: Annotated[list[str] | None, typer.Argument(metavar="[TABLE]...", help="Default: the results.")] = None,
     out: Out = None,
     assignments: Set = None,
-    file_format: Annotated[str, typer.Option("--format", metavar="csv|parquet")] = "csv",
+    file_format: Annotated[str, typer.Option("--format", metavar="FORMAT", help="csv or parquet.")] = "csv",
     to: Annotated[str | None, typer.Option(metavar="DIR", help="Default: export/ in the output folder.")] = None,
 ) -> None:
     """Write tables as CSV or Parquet."""

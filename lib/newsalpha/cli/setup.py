@@ -42,7 +42,7 @@ def synth(
     signal: Annotated[
         float, typer.Option(min=0, max=10, help="The next day's move after good or bad news, in daily deviations.")
     ] = 0.5,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same files.")] = 0,
     months: Annotated[int | None, typer.Option(min=1, max=600, help="Default: grows with --items.")] = None,
     companies: Annotated[int | None, typer.Option(min=4, max=5000, help="Default: grows with --items.")] = None,
     ticks: Annotated[bool, typer.Option("--ticks", help="Also write trades, and trade on them.")] = False,
@@ -55,8 +55,8 @@ def synth(
 
 def collect(
     folder: Annotated[str, typer.Argument(metavar="DIR")],
-    first: Annotated[datetime, typer.Option("--from", formats=["%Y-%m-%d"], metavar="DATE")],
-    last: Annotated[datetime, typer.Option("--to", formats=["%Y-%m-%d"], metavar="DATE")],
+    first: Annotated[datetime, typer.Option("--from", formats=["%Y-%m-%d"], metavar="DATE", help="The first day.")],
+    last: Annotated[datetime, typer.Option("--to", formats=["%Y-%m-%d"], metavar="DATE", help="The last day.")],
     market: Annotated[str | None, typer.Option(help='Such as "Main Market, Stockholm".')] = None,
     company: Annotated[str | None, typer.Option(help="The issuer's name, as the exchange writes it.")] = None,
     delay: Annotated[float, typer.Option(min=0, help="Seconds between requests.")] = 1.0,
