@@ -264,9 +264,8 @@ def main():
             pd.testing.assert_frame_equal(*both, check_dtype=False, atol=1e-12)
     print(f"{len(ours):,} labelled documents, the same from each engine, on {CORES} cores")
     for engine, cost in costs.items():
-        print(
-            f"{engine:<10} {cost.seconds:7.1f} s {cost.seconds / costs['newsalpha'].seconds:6.2f}x {cost.cpu_seconds:7.1f} CPU s"
-        )
+        cpu = "" if engine == "PySpark" else f"{cost.cpu_seconds:7.1f} CPU s"  # the JVM's time is not counted
+        print(f"{engine:<10} {cost.seconds:7.1f} s {cost.seconds / costs['newsalpha'].seconds:6.2f}x {cpu}")
 
 
 if __name__ == "__main__":
