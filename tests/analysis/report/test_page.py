@@ -1,5 +1,6 @@
 import re
 import shutil
+from copy import deepcopy
 from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
@@ -13,7 +14,6 @@ from newsalpha.analysis.events.survivors import judge_deaths
 from newsalpha.analysis.report.interval import Interval
 from newsalpha.analysis.report.page import sections
 from newsalpha.analysis.report.page.render import render_report
-from newsalpha.analysis.report.summary import summarise
 from newsalpha.analysis.report.trading_outcome import TradingResult
 from newsalpha.analysis.report.verdict import Case
 from newsalpha.corpus.documents.facts import Retention
@@ -43,8 +43,8 @@ def test_the_page_opens_with_the_verdict_and_needs_no_network(planted):
 
 
 @pytest.fixture
-def summary(planted):
-    return summarise(planted.context(planted.stage("report")))
+def summary(planted_summary):
+    return deepcopy(planted_summary)
 
 
 def test_users_text_stays_text(summary):

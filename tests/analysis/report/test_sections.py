@@ -104,13 +104,12 @@ def test_the_corpus_agrees_with_pandas(planted):
 
 
 def test_a_network_brings_learning_curves_and_neighbours_before_and_after(copy):
-    summary = (
-        copy(models=[{"name": "nn_e_2", "epochs": 2, "dimensions": 8, "max_tokens": 20, "vector_epochs": 1}])
-        .run()
-        .summary()
-    )
+    study = copy(models=[{"name": "nn_e_2", "epochs": 2, "dimensions": 8, "max_tokens": 20, "vector_epochs": 1}]).run()
+    summary = study.summary()
     model = summary["folds"][0]["models"]["nn_e_2"]
     assert len(model["epoch_losses"]) == len(model["training_losses"]) == 2
+    curves = [list(trace.y) for trace in study.plot.accuracy_by_epoch().data]
+    assert curves == [model["epoch_accuracies"], model["training_accuracies"]]
     assert list(summary["words"]["neighbours"])[1:] == ["nn_e_2, before training", "nn_e_2, after training"]
 
 

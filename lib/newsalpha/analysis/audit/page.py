@@ -20,6 +20,7 @@ from newsalpha.analysis.report.page.plots import (
     figure,
     line,
     rows_figure,
+    see_through,
 )
 from newsalpha.analysis.report.page.render import render
 from newsalpha.analysis.report.page.wording import title_of
@@ -32,6 +33,7 @@ _STEP_AXES = {
     "intraday_bps": Axis("Mean intraday trade, bps", exact=".1f"),
 }
 _BINS = 8
+_ROOM = 0.2  # at each end of an axis, as a share of its span
 
 
 def render_audit(audit: Audit) -> str:
@@ -49,17 +51,22 @@ def render_audit(audit: Audit) -> str:
 
 def _ladder_figures(steps: Sequence[Step]) -> Iterator[tuple[str, Figure]]:
     """Draw a chart for each figure that some step has."""
-    names = [title_of(step.closed, "shortcut") if step.closed else "None" for step in steps]
+    names = [title_of(step.closed, "shortcut") if step.closed else "None yet" for step in steps]
     for key, axis in _STEP_AXES.items():
         values = [None if value is UNSET else value for value in (getattr(step, key) for step in steps)]
         if any(value is not None for value in values):
             *with_shortcuts, without = values
             traces = [
-                bars("Shortcuts remain", names, [*with_shortcuts, None], RED),
-                bars("None remains", names, [None] * len(with_shortcuts) + [without], BLUE),
+                bars("Shortcuts remain", names, [*with_shortcuts, None], see_through(RED, 0.5)),
+                bars("None remains", names, [None] * len(with_shortcuts) + [without], see_through(BLUE, 0.5)),
             ]
             numbered = [trace | {"texttemplate": f"%{{x:{axis.exact}}}", "textangle": 0} for trace in traces]
-            yield key, rows_figure(axis.label, numbered, Axis("Shortcut closed"), axis)
+            yield (
+                key,
+                rows_figure(
+                    axis.label, numbered, Axis("Shortcut closed"), _with_room(axis, [0, *filter(None, values)])
+                ),
+            )
 
 
 def _placebo_figures(placebos: Mapping[str, PlaceboDistributions]) -> Iterator[tuple[str, Figure]]:
@@ -77,4 +84,13 @@ def _histogram(title: str, distribution: Distribution, x: Axis) -> Figure:
         bars("Placebos", [], counts.tolist(), PALE) | {"x": middles.tolist()},
         line("The study", [real, real], [0, int(counts.max())], BLUE, width=3) | {"mode": "lines"},
     ]
-    return figure(title, traces, x, count_axis("Placebos"), SMALL_HEIGHT, bargap=0.05)
+    return figure(
+        title, traces, _with_room(x, [real, *edges.tolist()]), count_axis("Placebos"), SMALL_HEIGHT, bargap=0.05
+    )
+
+
+def _with_room(axis: Axis, values: Sequence[float]) -> Axis:
+    """Leave room for a number beside a short bar, or for a line at the edge."""
+    low, high = min(values), max(values)
+    room = _ROOM * (high - low)
+    return axis.having(range=[low - room if low else 0, high + room])

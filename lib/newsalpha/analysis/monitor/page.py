@@ -7,7 +7,7 @@ import numpy as np
 from newsalpha.analysis.monitor.results import Monitoring, Returns, Series
 from newsalpha.analysis.report.page.plots import (
     BLUE,
-    LIGHT_GREY,
+    GREY,
     RED,
     SESSIONS,
     SMALL_HEIGHT,
@@ -17,6 +17,7 @@ from newsalpha.analysis.report.page.plots import (
     figure,
     line,
     percent_axis,
+    see_through,
 )
 from newsalpha.analysis.report.page.render import render
 from newsalpha.analysis.report.page.wording import title_of
@@ -26,7 +27,7 @@ _MOST_NAMED_DAYS = 7
 _MOST_DIFFERENCES = 200  # that are listed; monitor.json has all
 
 
-def render_monitoring(result: Monitoring, symbols: Symbols = {}) -> str:
+def render_monitoring(result: Monitoring, symbols: Symbols) -> str:
     tests = {name: _with_limits(name, series) for name, series in result.series.items() if series.sessions}
     returns = {"returns": _returns(result.returns)} if result.returns.sessions else {}
     return render(
@@ -46,7 +47,7 @@ def _returns(returns: Returns) -> Figure:
         return list(np.cumprod(np.add(daily, 1)) - 1)
 
     traces = [
-        line("The backtest", returns.sessions, so_far(returns.backtest), LIGHT_GREY, width=4),
+        line("The backtest", returns.sessions, so_far(returns.backtest), see_through(GREY, 0.6), width=4),
         line("The record", None, so_far(returns.record), BLUE),
     ]
     return figure("Return so far, before costs", traces, _day_axis(returns.sessions), percent_axis("Return"))

@@ -8,7 +8,7 @@ TYPICAL_CORRELATION = 0.02  # of a real news signal with the next return
 
 
 def effect_in_words(effect: Effect) -> str:
-    return f"{effect.bps:+.1f} bps (t {effect.t:.1f}, where {effect.t_needed:.1f} is needed)"
+    return f"{effect.bps:+z.1f} bps (t {effect.t:z.1f}, where {effect.t_needed:.1f} is needed)"
 
 
 def interval_in_words(interval: Interval, digits: int) -> str:

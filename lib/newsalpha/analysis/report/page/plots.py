@@ -29,6 +29,7 @@ _ROW_PIXELS = 19
 _AXIS_PIXELS = 60
 _TICK_CHARACTERS = 22
 _BAND_OPACITY = 0.16
+_INTERVALS = "intervals"  # where a trace keeps their ends until its figure puts them into words
 
 
 class Axis(NamedTuple):
@@ -109,7 +110,7 @@ def with_whiskers(trace: Trace, ends: Ends) -> Trace:
     """Add intervals that are symmetric about the trace's values."""
     reach = [None if low is None or high is None else (high - low) / 2 for low, high in ends]
     whiskers = {"type": "data", "array": reach, "color": GREY, "thickness": 1.3, "width": 3}
-    return trace | {"error_y": whiskers, "customdata": ends}
+    return trace | {"error_y": whiskers, _INTERVALS: ends}
 
 
 def with_band(trace: Trace, ends: Ends) -> list[Trace]:
@@ -127,7 +128,7 @@ def with_band(trace: Trace, ends: Ends) -> list[Trace]:
         "hoverinfo": "skip",
         "showlegend": False,
     }
-    return [trace | group | {"customdata": ends}, band | group]
+    return [trace | group | {_INTERVALS: ends}, band | group]
 
 
 def menu(label: str, views: Mapping[str, Sequence[object]], active: int = 0) -> dict[str, object]:
@@ -140,7 +141,6 @@ def menu(label: str, views: Mapping[str, Sequence[object]], active: int = 0) -> 
 def figure(title: str, traces: Sequence[Trace], x: Axis, y: Axis, height: int = 280, **layout: object) -> Figure:
     """Lay traces out with labelled axes, a key, and a hover in the axes' words. `layout` overrides Plotly's keys."""
     is_over_time = x == SESSIONS
-    hovers = [f"%{{y:{y.exact}}}" if is_over_time else _hover(trace, x, y) for trace in traces]
     default_layout = {
         "height": height,
         "margin": {"l": 4, "r": 8, "t": 6, "b": 4},
@@ -152,10 +152,8 @@ def figure(title: str, traces: Sequence[Trace], x: Axis, y: Axis, height: int = 
         "xaxis": _styled(x, showgrid=False),
         "yaxis": _styled(y),
     }
-    data = [
-        trace if trace.get("hoverinfo") == "skip" else {"hovertemplate": hover, **trace}
-        for trace, hover in zip(traces, hovers, strict=True)
-    ]
+    readings = f"<b>%{{fullData.name}}</b><br>{_reading(x, 'x')}<br>{_reading(y, 'y')}"
+    data = [{"hovertemplate": "%{y}", **trace} if is_over_time else _with_hover(trace, readings, y) for trace in traces]
     return {"title": title, "data": data, "layout": default_layout | layout}
 
 
@@ -164,11 +162,11 @@ def rows_figure(title: str, traces: Sequence[Trace], rows: Axis, values: Axis, *
     names = traces[0]["x"]
     places = list(range(len(names)))
     turned = []
+    readings = f"<b>%{{hovertext}}</b><br>%{{fullData.name}}<br>{_reading(values, 'x')}"
     for trace in traces:
-        hover = f"<b>%{{hovertext}}</b><br>%{{fullData.name}}<br>{_reading(values, 'x')}{_interval(trace, values)}"
         sideways = {"x": trace["y"], "y": places, "orientation": "h", "hovertext": names}
         others = {"error_x" if key == "error_y" else key: value for key, value in trace.items()}
-        turned.append(others | sideways | {"hovertemplate": f"{hover}<extra></extra>"})
+        turned.append(_with_hover(others | sideways, readings, values))
     ticks = as_text(_cut(html.unescape(name)) for name in names)
     y = rows.having(tickvals=places, ticktext=ticks, range=[len(names) - 0.4, -0.6], showgrid=False, zeroline=False)
     height = max(SMALL_HEIGHT, _ROW_PIXELS * len(names) + _AXIS_PIXELS)
@@ -179,18 +177,25 @@ def _cut(name: str) -> str:
     return name if len(name) <= _TICK_CHARACTERS else f"{name[: _TICK_CHARACTERS - 1]}…"
 
 
-def _hover(trace: Trace, x: Axis, y: Axis) -> str:
-    return f"<b>%{{fullData.name}}</b><br>{_reading(x, 'x')}<br>{_reading(y, 'y')}{_interval(trace, y)}<extra></extra>"
+def _with_hover(trace: Trace, readings: str, values: Axis) -> Trace:
+    """Give a trace these readings when it is pointed at, and any interval, unless it has a hover of its own."""
+    if "hovertemplate" in trace or trace.get("hoverinfo") == "skip":
+        return trace
+    trace = dict(trace)
+    if ends := trace.pop(_INTERVALS, None):
+        trace["customdata"] = [_interval(low, high, values) for low, high in ends]
+        readings += "<br>Interval: %{customdata}"
+    return trace | {"hovertemplate": f"{readings}<extra></extra>"}
 
 
 def _reading(axis: Axis, letter: str) -> str:
     return f"{axis.label}: %{{{letter}}}"  # Plotly writes it in the axis's `hoverformat`
 
 
-def _interval(trace: Trace, axis: Axis) -> str:
-    if all(low is None for low, _ in trace.get("customdata", ())):
-        return ""
-    return f"<br>Interval: %{{customdata[0]:{axis.exact}}} to %{{customdata[1]:{axis.exact}}}"
+def _interval(low: float | None, high: float | None, axis: Axis) -> str:
+    if low is None or high is None:
+        return "too few to tell"
+    return f"{low:z{axis.exact}} to {high:z{axis.exact}}".replace("-", "−")
 
 
 def _styled(axis: Axis, **defaults: object) -> dict[str, object]:

@@ -69,14 +69,14 @@ _TITLES: dict[str, Mapping[str, str]] = {
     },
     "side": {"long": "long only", "long_short": "long and short"},
     "verdict": {
-        "predicts_only": "Predicts, no edge",
+        "predicts_only": "Predicts only",
         "opposite": "Predicts the opposite",
         "exposed": "Cannot be judged",
     },
     "shortcut": {
         "ignore_clock": "Trading on later news",
         "last_version": "Backdated stories",
-        "upsample_first": "Copies across the split",
+        "upsample_first": "Copies on both sides",
         "random_split": "A random split",
         "select_on_test": "Choosing on the test",
         "survivors_only": "Survivors only",

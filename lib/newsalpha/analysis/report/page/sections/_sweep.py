@@ -21,6 +21,7 @@ from newsalpha.analysis.report.sweep import SETTINGS, Rule, SweepRow, distance
 _AXIS_LABELS = {"hold": "Sessions held", "max_positions": "Most positions", "side": "Side", "cost_bps": "Cost, bps"}
 _SPELLINGS = {"hold": "a {}-session hold", "max_positions": "{} positions", "side": "{}", "cost_bps": "{} bps a side"}
 _RED_TO_BLUE = [[0, see_through(RED, 0.6)], [0.5, see_through(GREY, 0.06)], [1, see_through(BLUE, 0.6)]]
+_COLOUR_BAR_TITLE = {"text": "Net Sharpe ratio", "side": "right", "font": {"size": 11}}
 _ROW_PIXELS = 30
 _LEAST_HEIGHT = 280
 _MOST_HEIGHT = 800
@@ -41,7 +42,6 @@ class SweepChart:
         varying = [setting for setting in SETTINGS if len({getattr(row, setting) for row in rows}) > 1]
         self._down, *self._in_menu = varying or ["hold"]
         self._own = own
-        self._largest = max(abs(row.sharpe_shown or 0) for row in rows)
         marks = [
             _Mark("The study's rule", "the study's", own, {"color": ORANGE, "width": 3}, reach=0.47),
             _Mark(f"The best at {best.cost_bps:g} bps", "the best", best, {"color": GREEN, "dash": "dash"}, reach=0.38),
@@ -59,6 +59,7 @@ class SweepChart:
         names = list(self._views)
         first = min(names, key=lambda name: distance(self._views[name][0].rule, self._own, self._in_menu))
         views = {self._label(name): [{"z": [self._cells(name)]}, {"shapes": self._shapes(name)}] for name in names}
+        largest = max(1.0, *(abs(row.sharpe_shown or 0) for row in self._views[first]))  # other views keep this scale
         down = _AXIS_LABELS[self._down]
         heatmap = {
             "type": "heatmap",
@@ -66,10 +67,10 @@ class SweepChart:
             "x": self._columns,
             "y": self._rows,
             "z": self._cells(first),
-            "zmin": -self._largest,
-            "zmax": self._largest,
+            "zmin": -largest,
+            "zmax": largest,
             "colorscale": _RED_TO_BLUE,
-            "colorbar": {"title": {"text": "Net Sharpe ratio", "side": "right"}, "thickness": 9, "outlinewidth": 0},
+            "colorbar": {"title": _COLOUR_BAR_TITLE, "thickness": 9, "outlinewidth": 0},
             "texttemplate": "%{z:.2f}",
             "hovertemplate": f"Signals: %{{x}}<br>{down}: %{{y}}<br>Net Sharpe ratio: %{{z:.2f}}<extra></extra>",
             "hoverongaps": False,
@@ -79,8 +80,8 @@ class SweepChart:
         return figure(
             "Net Sharpe ratio of other rules",
             [heatmap],
-            category_axis("Signals traded"),
-            category_axis(down).having(showgrid=False),
+            category_axis("Signals traded").having(ticks=""),
+            category_axis(down).having(showgrid=False, ticks=""),
             height=min(max(_LEAST_HEIGHT, _ROW_PIXELS * len(self._rows)), _MOST_HEIGHT),
             shapes=self._shapes(first),
             updatemenus=[menu("Rules with", views, names.index(first))] if len(names) > 1 else [],

@@ -113,6 +113,12 @@ for (const plot of PLOTS) {
   resizing.observe(plot);
 }
 
+// A table that has to scroll sideways can be reached by keyboard.
+const overflowing = new ResizeObserver((entries) => {
+  for (const { target } of entries) target.tabIndex = target.scrollWidth > target.clientWidth ? 0 : -1;
+});
+for (const box of document.querySelectorAll(".scroll")) overflowing.observe(box);
+
 // A browser prints without waiting for a resize, so the page takes the paper's width first.
 function layOut(isPaper) {
   document.documentElement.classList.toggle("paper", isPaper);
