@@ -44,11 +44,13 @@ def trader_of(closes, rows, index=None, risk_free=0.0, listed_for=None):
     session_count, company_count = closes.shape
     is_listed = np.zeros(closes.shape, bool)
     is_listed[:listed_for] = True
+    levels = np.empty((session_count + 1, company_count))
+    levels[0], levels[1:] = np.nan, closes.to_numpy()
     market = Market.of_levels(
         days=closes.index.to_numpy().astype("datetime64[D]"),
         numbers=np.arange(session_count),
         names=pa.array(closes.columns, pa.string()),
-        levels=np.vstack([np.full(company_count, np.nan), closes.to_numpy()]),
+        levels=levels,
         index_levels=np.append(np.nan, np.ones(session_count) if index is None else index),
         is_listed=is_listed,
         risk_free=np.full(session_count, risk_free),

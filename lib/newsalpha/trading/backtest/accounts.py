@@ -6,7 +6,10 @@ import numpy as np
 
 from newsalpha.core.kernels import kernel
 from newsalpha.trading.backtest.betas import ASSUMED_BETA
-from newsalpha.trading.backtest.selection import Selection, Signals
+from newsalpha.trading.backtest.selection import Selection
+from newsalpha.trading.backtest.signals import Signals
+
+unsigned = np.uint64  # as an index, it spares a kernel the test for counting from the end
 
 _LEAST_CAPITAL = 1e-12  # what is left after a total loss, so that it can be divided by
 # Trades are shares of the capital that a session leaves, and their cost is taken from its return. That is near enough,
@@ -23,88 +26,84 @@ class Accounts(NamedTuple):
     beta: np.ndarray
     hedge: np.ndarray
 
-    # By position.
+    # By position, and empty unless the accounts are itemised.
+    companies: np.ndarray
     traded_to_hold: np.ndarray  # in its own session, to open it or to bring it back to its weight
     traded_to_close: np.ndarray  # in the next session, unless the company is held on
 
     trade_count: int  # a trade is an unbroken run of sessions on one side of one company
-
-
-class Stocks(NamedTuple):
-    """By position: its company, that company's return in the next session, and its beta as known before that."""
-
-    companies: np.ndarray
-    returns: np.ndarray
-    betas: np.ndarray
-
-
-@kernel
-def stocks_of(selection: Selection, signals: Signals, returns: np.ndarray, betas: np.ndarray) -> Stocks:
-    """Look the positions up. A signal carries its first session's values, which are quicker to read than the market."""
-    bounds, signal_rows = selection
-    stocks = Stocks(np.empty(len(signal_rows), np.int64), np.zeros(len(signal_rows)), np.empty(len(signal_rows)))
-    for t in range(len(bounds) - 1):
-        first_new = signals.bounds[t]
-        for position in range(bounds[t], bounds[t + 1]):
-            row = signal_rows[position]
-            company = signals.companies[row]
-            stocks.companies[position] = company
-            is_new = row >= first_new
-            stocks.betas[position] = signals.betas[row] if is_new else betas[t + 1, company]
-            if t + 1 < len(returns):
-                stocks.returns[position] = signals.returns[row] if is_new else returns[t + 1, company]
-    return stocks
+    total_size: float  # of all positions
 
 
 @kernel
 def keep_accounts(
-    bounds: np.ndarray,
-    stocks: Stocks,
+    selection: Selection,
+    signals: Signals,
     weights: np.ndarray,
+    returns: np.ndarray,
     betas: np.ndarray,
     index_returns: np.ndarray,
     risk_free: np.ndarray,
     is_hedged: bool,
+    is_itemised: bool,
 ) -> Accounts:
     """Go through the sessions: earn on the positions of the one before, and then trade to those of this one.
 
-    `bounds[t]` is the first position of session t. The market's arrays are as in `Market`.
+    The market's arrays are as in `Market`.
     """
-    companies, returns, next_betas = stocks
-    session_count, company_count = len(index_returns), betas.shape[1]
+    bounds, signal_rows = selection
+    session_count, company_count = returns.shape
     gross, traded, hedge_traded, shorts, beta, hedge = np.zeros((6, session_count + 1))
-    traded_to_hold = np.zeros(len(weights))
-    traded_to_close = np.zeros(len(weights))
+    item_count = len(weights) if is_itemised else 0
+    companies = np.empty(item_count, np.int64)
+    traded_to_hold = np.empty(item_count)
+    traded_to_close = np.zeros(item_count)
     trade_count = 0
+    total_size = 0.0
+    most_held = np.diff(bounds).max() if session_count else 0
+    held, held_before = np.empty(most_held, unsigned), np.empty(most_held, unsigned)  # companies, by place in a session
+    next_returns = np.empty(most_held)
     drifted = np.zeros(company_count)  # each company's weight after the session's move and before its trades
     for t in range(session_count):
-        old_positions = range(bounds[max(t - 1, 0)], bounds[t])
-        old = slice(old_positions.start, old_positions.stop)
-        gross[t] = session_return(weights[old], returns[old], hedge[t], index_returns[t], risk_free[t])
+        first_old, first = bounds[max(t - 1, 0)], bounds[t]
+        old_weights, new_weights = weights[first_old:first], weights[first : bounds[t + 1]]
+        held, held_before = held_before, held
+        gross[t] = session_return(old_weights, next_returns, hedge[t], index_returns[t], risk_free[t])
         capital = max(1 + gross[t], _LEAST_CAPITAL)
         scale = capital if capital < _LITTLE_CAPITAL else 1.0
-        for row in old_positions:
-            drifted[companies[row]] = weights[row] * (1 + returns[row]) / capital
+        for place in range(len(old_weights)):
+            drifted[held_before[place]] = old_weights[place] * (1 + next_returns[place]) / capital
 
         session_traded = session_shorts = session_beta = 0.0
-        for row in range(bounds[t], bounds[t + 1]):
-            company = companies[row]
-            weight = weights[row]
+        first_new = signals.bounds[t]
+        next_session = min(t + 1, session_count - 1)  # what is held after the last earns nothing
+        for place in range(len(new_weights)):
+            weight, row = new_weights[place], unsigned(signal_rows[unsigned(first + place)])
+            company = held[place] = unsigned(signals.companies[row])
+            if row >= unsigned(first_new):  # a signal carries these, and is quicker to read than the market
+                next_returns[place], next_beta = signals.returns[row], signals.betas[row]
+            else:
+                next_returns[place], next_beta = returns[next_session, company], betas[t + 1, company]
             is_new_or_reversed = weight * drifted[company] <= 0
             trade_count += is_new_or_reversed
-            traded_to_hold[row] = abs(weight - drifted[company]) * scale
-            session_traded += traded_to_hold[row]
+            total_size += abs(weight)
+            to_hold = abs(weight - drifted[company]) * scale
+            session_traded += to_hold
             drifted[company] = 0
-            session_shorts += max(-weight, 0.0)
-            session_beta += weight * _or_assumed(next_betas[row])
+            session_shorts += (abs(weight) - weight) / 2
+            session_beta += weight * _or_assumed(next_beta)
             if is_hedged:  # the hedge is ordered before this session's price is known
                 hedge[t + 1] += hedge_for(weight, betas[t, company])
+            if is_itemised:
+                companies[first + place], traded_to_hold[first + place] = company, to_hold
 
         # What still has a drifted weight has no new position, and is closed.
-        for row in old_positions:
-            traded_to_close[row] = abs(drifted[companies[row]]) * scale
-            session_traded += traded_to_close[row]
-            drifted[companies[row]] = 0
+        for place in range(len(old_weights)):
+            to_close = abs(drifted[held_before[place]]) * scale
+            session_traded += to_close
+            drifted[held_before[place]] = 0
+            if is_itemised:
+                traded_to_close[first_old + place] = to_close
 
         traded[t] = session_traded
         shorts[t + 1] = session_shorts
@@ -118,9 +117,11 @@ def keep_accounts(
         shorts=shorts,
         beta=beta,
         hedge=hedge,
+        companies=companies,
         traded_to_hold=traded_to_hold,
         traded_to_close=traded_to_close,
         trade_count=trade_count,
+        total_size=total_size,
     )
 
 

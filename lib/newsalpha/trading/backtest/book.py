@@ -9,7 +9,8 @@ from newsalpha.core.statistics.ratios import benchmark
 from newsalpha.settings import Backtest
 from newsalpha.trading.backtest.accounts import Accounts
 from newsalpha.trading.backtest.market import Market
-from newsalpha.trading.backtest.selection import Selection, Signals
+from newsalpha.trading.backtest.selection import Selection
+from newsalpha.trading.backtest.signals import Signals
 from newsalpha.trading.costs.activity import Activity
 from newsalpha.trading.costs.charges import Costs
 
@@ -25,13 +26,17 @@ class Book:
     rule: Backtest
     signals: Signals
     selection: Selection
-    companies: np.ndarray  # each position's column in the market
     weights: np.ndarray  # each position's share of capital
     accounts: Accounts
     session_count: int  # the market's first sessions, until the scores have ended and nothing is held
     is_ruined: bool = False  # its last session loses all capital
 
     # By position.
+
+    @property
+    def companies(self) -> np.ndarray:
+        """Each position's column in the market."""
+        return self.accounts.companies
 
     @property
     def sessions(self) -> np.ndarray:

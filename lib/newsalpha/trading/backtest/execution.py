@@ -94,7 +94,7 @@ def _execute(
     target_bounds, target_rows = targets.selection
     session_count, company_count = market.returns.shape
     bounds = np.zeros(session_count + 1, np.int64)
-    rows = np.empty(len(target_rows) + company_count, np.int64)
+    rows = np.empty(len(target_rows) + company_count, np.int32)
     weights = np.empty(len(rows))
     count = 0
     hedge = 0.0

@@ -32,6 +32,11 @@ class _Panels(NamedTuple):
     traded_values: Panel
 
 
+def asks_for_liquidity(rule: Backtest) -> bool:
+    """Tell whether a rule leaves out stocks that are too cheap or too little traded."""
+    return bool(rule.min_price or rule.min_traded_value)
+
+
 class Liquidity:
     """Reads a table only when it is first needed. `numbers` are always the numbers of sessions."""
 
@@ -64,7 +69,7 @@ class Liquidity:
 
     def is_tradeable(self, companies: pa.StringArray, numbers: np.ndarray, rule: Backtest) -> np.ndarray:
         """Say for each company whether it had the rule's least price and traded value before its session."""
-        if not (rule.min_price or rule.min_traded_value):
+        if not asks_for_liquidity(rule):
             return np.ones(len(numbers), bool)
         if rule.min_traded_value and not has_volume(self._tables):
             raise InputError("backtest.min_traded_value needs a column 'volume' in the prices.")

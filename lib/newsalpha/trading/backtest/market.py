@@ -1,13 +1,15 @@
 """Prices as the kernels want them: a row for each session of the backtest and a column for each company scored."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from operator import call
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from newsalpha.core.kernels import kernel
+from newsalpha.core.threads import in_threads
 from newsalpha.engine.tables import Tables
 from newsalpha.inputs.market.entry import entry_prices
 from newsalpha.inputs.market.identifiers import Identifiers
@@ -92,6 +94,11 @@ class Market:
         earlier_sessions = len(index_levels) - len(days)
         # Capital is first put up at the first session's price, so that session earns nothing.
         earns = np.arange(len(days)) > 0
+        works = [
+            partial(held_returns, levels, earlier_sessions),
+            partial(past_betas, levels, index_levels, earlier_sessions - 1),
+        ]
+        returns, betas = in_threads(call, works)
         return cls(
             days=days,
             numbers=numbers,
@@ -100,8 +107,8 @@ class Market:
             names=names,
             has_price=~np.isnan(levels[earlier_sessions:]),
             is_listed=is_listed,
-            returns=held_returns(levels, earlier_sessions),
-            betas=past_betas(levels, index_levels, first_session=earlier_sessions - 1),
+            returns=returns,
+            betas=betas,
             liquidity=liquidity,
         )
 
@@ -125,21 +132,25 @@ def levels_of(prices: Panel, names: pa.StringArray, numbers: np.ndarray) -> np.n
     return levels
 
 
-@kernel
 def held_returns(levels: np.ndarray, first_session: int) -> np.ndarray:
     """Find what a holder earns: nothing while there is no price, and the whole move when there is one again."""
-    session_count, company_count = levels.shape
-    returns = np.zeros((session_count - first_session, company_count))
-    last_known = np.full(company_count, np.nan)
-    for t in range(session_count):
-        for company in range(company_count):
-            level = levels[t, company]
-            if np.isnan(level):
-                continue
-            if t >= first_session and last_known[company] > 0:
-                returns[t - first_session, company] = level / last_known[company] - 1
-            last_known[company] = level
+    returns = np.empty((len(levels) - first_session, levels.shape[1]))  # NumPy gets large arrays faster than a kernel
+    _fill_returns(returns, levels, first_session)
     return returns
+
+
+@kernel
+def _fill_returns(returns: np.ndarray, levels: np.ndarray, first_session: int) -> None:
+    last_known = np.full(levels.shape[1], np.nan)
+    for t in range(len(levels)):
+        prices = levels[t]
+        if t >= first_session:
+            row = returns[t - first_session]
+            for company in range(len(prices)):
+                move = np.divide(prices[company], last_known[company]) - 1  # plain division would test for zero
+                row[company] = move if (last_known[company] > 0) & ~np.isnan(move) else 0.0
+        for company in range(len(prices)):
+            last_known[company] = last_known[company] if np.isnan(prices[company]) else prices[company]
 
 
 def _is_listed(identifiers: Identifiers, names: pa.StringArray, days: np.ndarray) -> np.ndarray:

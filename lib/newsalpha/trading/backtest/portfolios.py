@@ -48,8 +48,7 @@ def quantiles(trader: Trader, rule: Backtest, costs: Costs) -> Iterator[pa.Table
 
     A session needs a company for each quantile, and there are no portfolios unless enough sessions have that.
     """
-    entries = trader.entries(rule)
-    rows = trader.scores.rows.iloc[entries.rows[entries.is_tradeable]][["session", "company", "fold", "score"]]
+    rows = trader.scores.rows[trader.prepared.entries(rule).is_tradeable][["session", "company", "fold", "score"]]
     scores_by_session = rows.groupby("session").score
     company_counts = scores_by_session.transform("size")
     lower_counts = scores_by_session.rank(method="first") - 1

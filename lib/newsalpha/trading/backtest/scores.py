@@ -79,7 +79,9 @@ class Scores:
         """Find each row's signed strength."""
         scores = self.rows.score.to_numpy(float)
         if by_confidence:
-            return np.asarray(np.sign(scores) * self.rows.confidence.to_numpy(float))
+            strengths: np.ndarray = np.sign(scores)
+            strengths *= self.rows.confidence.to_numpy(float)
+            return strengths
         return np.asarray(scores - self.rows.centre.to_numpy(float))
 
     def thresholds(self, rule: Backtest) -> np.ndarray:

@@ -9,23 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from newsalpha.core.kernels import kernel
+from newsalpha.trading.backtest.signals import Placed, Signals
 
 MAX_HALT = 60  # sessions without a price, after which a position is closed at its last one
-NO_ROW = -1
-
-
-class Signals(NamedTuple):
-    """The scores that have a price to enter at, by session and strongest first."""
-
-    bounds: np.ndarray
-    sessions: np.ndarray  # of entry, after any delay
-    companies: np.ndarray
-    strengths: np.ndarray  # signed; zero where the signal may end a position but open none
-    sizes: np.ndarray  # what is compared with the threshold
-    folds: np.ndarray
-    next_rows: np.ndarray  # the company's next signal, or NO_ROW
-    returns: np.ndarray  # the company's, in the session after the entry
-    betas: np.ndarray  # as known after the entry
 
 
 class Selection(NamedTuple):
@@ -35,43 +21,83 @@ class Selection(NamedTuple):
     signal_rows: np.ndarray  # the signal behind each position
 
 
+class Candidates(NamedTuple):
+    """The signals that reach one set of thresholds. Rules share them whatever their slots."""
+
+    ends: np.ndarray  # by session, whose first signals they are
+    replaced_in: np.ndarray  # by signal, as `replacements` finds it; empty for rules that hold for one session
+
+
+@kernel
+def ends_of_strong(signals: Signals, thresholds: np.ndarray) -> np.ndarray:
+    """Find each session's first signal that is below the threshold of its fold, or else the end of its signals."""
+    ends = signals.bounds[:-1].copy()
+    for t in range(len(ends)):
+        too_weak = signals.bounds[t + 1]
+        while ends[t] < too_weak:  # a binary search
+            middle = (ends[t] + too_weak) // 2
+            if abs(signals.strengths[middle]) >= thresholds[signals.folds[middle]]:
+                ends[t] = middle + 1
+            else:
+                too_weak = middle
+    return ends
+
+
+@kernel
+def replacements(
+    signals: Signals, placed: Placed, strengths: np.ndarray, thresholds: np.ndarray, has_price: np.ndarray
+) -> np.ndarray:
+    """Find for each signal the session in which a newer score of its company replaces it.
+
+    Any score does that has a price and reaches its threshold, even one that the rule may not follow.
+    """
+    session_count, company_count = has_price.shape
+    firsts, ends, companies, folds = placed
+    replaced_in = np.empty(len(signals.companies), np.int32)
+    upcoming = np.full(company_count, session_count)
+    for t in range(session_count - 1, -1, -1):
+        for row in range(signals.bounds[t], signals.bounds[t + 1]):
+            replaced_in[row] = upcoming[signals.companies[row]]
+        for score in range(firsts[t], ends[t]):
+            company, size = companies[score], abs(strengths[score])
+            replaces = has_price[t, company] & (size > 0) & (size >= thresholds[folds[score]])
+            upcoming[company] = min(upcoming[company], t + session_count * (not replaces))
+    return replaced_in
+
+
 @kernel
 def select_positions(
-    signals: Signals, thresholds: np.ndarray, has_price: np.ndarray, is_listed: np.ndarray, slots: int, hold: int
+    signals: Signals, candidates: Candidates, has_price: np.ndarray, is_listed: np.ndarray, slots: int, hold: int
 ) -> Selection:
     """Fill each session's slots with the strongest of its new signals and of those that are held and still last.
 
-    `thresholds` are by fold. `has_price` and `is_listed` have a row for each session and a column for each company.
+    `has_price` and `is_listed` have a row for each session and a column for each company.
     """
-    signal_bounds, sessions, companies, strengths, sizes, folds, next_rows, _, _ = signals
+    signal_bounds, first_halted, sessions, companies, _, strengths, _, _ = signals
+    candidate_ends, replaced_in = candidates
     session_count, company_count = has_price.shape
     slots = min(slots, company_count)
     bounds = np.zeros(session_count + 1, np.int64)
-    held = np.empty(session_count * slots, np.int64)  # pages that are never touched take no memory
+    held = np.empty(session_count * slots, np.int32)  # pages that are never touched take no memory
     held_count = 0
-    can_last = hold > 1  # otherwise two of the signals' arrays need not be read
-    halted_for = np.zeros(company_count, np.int64)
-    next_signal = np.zeros(company_count, np.int64)  # of each company that is held
+    can_last = hold > 1
+    last_priced = np.zeros(company_count, np.int64)  # the session, for each company that is held through a halt
     lasting = np.empty(slots, np.int64)  # the held signals that compete for a slot again, strongest first
+    may_stay = False  # whether any position of the session before may keep its slot
     for t in range(session_count):
         lasting_count = 0
-        for position in range(bounds[max(t - 1, 0)], bounds[t]):
+        for position in range(bounds[t - 1] if may_stay else bounds[t], bounds[t]):
             row = held[position]
             company = companies[row]
             if not has_price[t, company]:  # it cannot be sold, so it keeps its slot
-                halted_for[company] += 1
-                if is_listed[t, company] and halted_for[company] <= MAX_HALT:
+                if has_price[t - 1, company]:
+                    last_priced[company] = t - 1
+                if is_listed[t, company] and t - last_priced[company] <= MAX_HALT:
                     held[held_count] = row
                     held_count += 1
                 continue
-            halted_for[company] = 0
-            if not can_last or t >= sessions[row] + hold:
+            if not can_last or t >= min(sessions[row] + hold, replaced_in[row]):
                 continue
-            newer = next_signal[company]
-            if newer != NO_ROW and sessions[newer] == t:
-                next_signal[company] = next_rows[newer]
-                if sizes[newer] >= thresholds[folds[newer]]:  # the newer signal replaces this one
-                    continue
             # An insertion sort, since they are in order already, except for one that comes back from a halt.
             place = lasting_count
             while place > 0:
@@ -84,30 +110,27 @@ def select_positions(
             lasting_count += 1
 
         # Merge the session's new signals with the lasting ones, until the slots are full.
-        new = signal_bounds[t]
-        lasting_taken = 0
-        end_of_new = signal_bounds[t + 1]
+        is_any_halted = held_count > bounds[t]
         end_of_slots = bounds[t] + slots
-        while held_count < end_of_slots:
-            has_lasting = lasting_taken < lasting_count
-            takes_new = new < end_of_new and strengths[new] != 0 and sizes[new] >= thresholds[folds[new]]
-            if takes_new and has_lasting:
-                rival = lasting[lasting_taken]
-                takes_new = _outranks(strengths[new], companies[new], strengths[rival], companies[rival])
-            if takes_new:
+        new = signal_bounds[t]
+        end_of_new = candidate_ends[t]
+        lasting_taken = 0
+        while held_count < end_of_slots and lasting_taken < lasting_count:
+            rival = lasting[lasting_taken]
+            if new < end_of_new and _outranks(strengths[new], companies[new], strengths[rival], companies[rival]):
                 held[held_count] = new
-                if can_last:
-                    next_signal[companies[new]] = next_rows[new]
-                halted_for[companies[new]] = 0
                 new += 1
-            elif has_lasting:
-                held[held_count] = lasting[lasting_taken]
-                lasting_taken += 1
             else:
-                break
+                held[held_count] = rival
+                lasting_taken += 1
             held_count += 1
+        rest = min(end_of_new - new, end_of_slots - held_count)
+        for place in range(rest):
+            held[held_count + place] = new + place
+        held_count += rest
         bounds[t + 1] = held_count
-    return Selection(bounds, held[:held_count].copy())
+        may_stay = can_last or is_any_halted or new + rest > first_halted[t]
+    return Selection(bounds, held[:held_count])
 
 
 @kernel
@@ -116,39 +139,3 @@ def _outranks(strength: float, company: int, other_strength: float, other_compan
     is_stronger = abs(strength) > abs(other_strength)
     wins_tie = (abs(strength) == abs(other_strength)) & (company < other_company)
     return is_stronger | wins_tie
-
-
-@kernel
-def strongest_first(sessions: np.ndarray, companies: np.ndarray, strengths: np.ndarray) -> np.ndarray:
-    """Find the order that ranks each session's rows. They must come in order of session.
-
-    Sorting session by session is several times as fast as one sort of all rows.
-    """
-    order = np.empty(len(sessions), np.int64)
-    start = 0
-    for end in range(1, len(sessions) + 1):
-        if end == len(sessions) or sessions[end] != sessions[start]:
-            ranked = start  # a row without strength opens nothing, so those go last in any order
-            for row in range(start, end):
-                if strengths[row]:
-                    order[ranked] = row
-                    ranked += 1
-                else:
-                    order[end - 1 - (row - ranked)] = row
-            rows = order[start:ranked]
-            if (np.diff(companies[rows]) < 0).any():
-                rows = rows[np.argsort(companies[rows], kind="mergesort")]
-            order[start:ranked] = rows[np.argsort(-np.abs(strengths[rows]), kind="mergesort")]
-            start = end
-    return order
-
-
-@kernel
-def next_rows_of(companies: np.ndarray, company_count: int) -> np.ndarray:
-    """Find for each row the next one of the same company, or NO_ROW."""
-    next_rows = np.empty(len(companies), np.int64)
-    earliest_seen = np.full(company_count, NO_ROW)
-    for row in range(len(companies) - 1, -1, -1):
-        next_rows[row] = earliest_seen[companies[row]]
-        earliest_seen[companies[row]] = row
-    return next_rows

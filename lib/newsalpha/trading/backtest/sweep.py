@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
 from itertools import product
 
 import msgspec
@@ -58,9 +57,12 @@ def sweep(trader: Trader, rules: Sequence[Backtest], costs: Costs, levels_bps: S
     schema = SCHEMAS["sweep"]
     if not len(trader.market.days):
         return schema.empty_table()
+    trader = trader.for_all(rules)
+    # Rules of one side read the same signals, which stay in the processor's cache while they follow each other.
+    places = sorted(range(len(rules)), key=lambda place: rules[place].side)
     with ThreadPoolExecutor(CORES) as pool:  # the kernels release the interpreter's lock
-        list(pool.map(trader.prepare, {trader.key_of_signals(rule): rule for rule in rules}.values()))
-        figures_by_rule = list(pool.map(partial(_figures, trader, costs, levels_bps), rules))
+        found = list(pool.map(lambda place: _figures(trader, costs, levels_bps, rules[place]), places))
+    figures_by_rule = [found[turn] for turn in np.argsort(places)]
 
     rule_of_row = [rule for rule in rules for _ in levels_bps]
     columns = {key: pa.array([getattr(rule, key) for rule in rule_of_row]) for key in _RULE_KEYS}
@@ -73,7 +75,7 @@ def sweep(trader: Trader, rules: Sequence[Backtest], costs: Costs, levels_bps: S
 
 def _figures(trader: Trader, costs: Costs, levels_bps: Sequence[float], rule: Backtest) -> dict[str, np.ndarray]:
     """Backtest one rule. Each column of figures has a value for each level of costs."""
-    book = trader.trade(rule)
+    book = trader.trade(rule, is_itemised=not costs.are_flat)
     net_returns = costs.net_returns_at(levels_bps, book.gross_returns, book.activity)
     if not is_ruinous(net_returns).any():
         return _measured(book, net_returns)
@@ -92,7 +94,7 @@ def _measured(book: Book, net_returns: np.ndarray) -> dict[str, np.ndarray]:
     level_count = len(net_returns)
     figures = msgspec.structs.asdict(ratios_of(net_returns, book.risk_free, book.expected()))
     figures["beta"] = np.full(level_count, book.portfolio_betas.mean())
-    figures["mean_size"] = np.full(level_count, np.abs(book.weights).sum() / max(len(book.weights), 1))
+    figures["mean_size"] = np.full(level_count, book.accounts.total_size / max(len(book.weights), 1))
     if not book.accounts.trade_count:
         figures = dict.fromkeys(figures, np.full(level_count, np.nan))
     figures["trades"] = np.full(level_count, book.accounts.trade_count)

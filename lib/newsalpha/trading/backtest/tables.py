@@ -110,10 +110,10 @@ def facts(trader: Trader, book: Book, costs: Costs) -> BacktestFacts:
     """Count the signals that could not be traded, and the positions that rest on an assumption."""
     market = book.market
     signal_rows = trader.scores.signals(book.rule).index
-    entries = trader.entries(book.rule)
-    is_signal = np.isin(entries.rows, signal_rows)
+    entries = trader.prepared.entries(book.rule)
+    is_signal = entries.has_price & np.isin(np.arange(len(entries.has_price)), signal_rows)
 
-    is_short = trader.scores.strengths(book.rule.is_by_confidence)[entries.rows] < 0
+    is_short = trader.scores.strengths(book.rule.is_by_confidence) < 0
     would_sell_short = is_signal & is_short & entries.is_tradeable & (book.rule.side != "long")
 
     without_value = 0

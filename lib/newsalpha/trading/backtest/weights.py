@@ -5,7 +5,8 @@ import numpy as np
 from newsalpha.core.kernels import kernel
 from newsalpha.settings import Backtest
 from newsalpha.trading.backtest.market import Market
-from newsalpha.trading.backtest.selection import Selection, Signals
+from newsalpha.trading.backtest.selection import Selection
+from newsalpha.trading.backtest.signals import Signals
 from newsalpha.trading.costs.activity import sessions_of
 
 _LEAST_INVESTED = 1e-12  # what a session that holds nothing is divided by
@@ -13,10 +14,10 @@ _LEAST_INVESTED = 1e-12  # what a session that holds nothing is divided by
 
 def weights_of(selection: Selection, signals: Signals, market: Market, rule: Backtest) -> np.ndarray:
     """Weigh the selected positions as the rule says. In a neutral book some weights may be zero."""
-    strengths = signals.strengths[selection.signal_rows]
     is_a_slot_each = rule.weights == "equal" and not rule.fully_invested
     if is_a_slot_each and not rule.neutral:
-        return np.copysign(1 / rule.max_positions, strengths, out=strengths)
+        return _signed(1 / rule.max_positions, signals.strengths, selection.signal_rows)
+    strengths = signals.strengths[selection.signal_rows]
     if rule.weights == "value":
         sizes = market.market_values(sessions_of(selection.bounds), signals.companies[selection.signal_rows])
     elif rule.weights == "confidence":
@@ -39,6 +40,15 @@ def weights_of(selection: Selection, signals: Signals, market: Market, rule: Bac
     if rule.fully_invested:
         invested = np.bincount(sessions, np.abs(weights))
         weights /= np.maximum(invested, _LEAST_INVESTED)[sessions]
+    return weights
+
+
+@kernel
+def _signed(share: float, strengths: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Give each of these signals the same share, on its own side."""
+    weights = np.empty(len(rows))
+    for position, row in enumerate(rows):
+        weights[position] = np.copysign(share, strengths[row])
     return weights
 
 

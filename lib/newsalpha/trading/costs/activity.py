@@ -1,5 +1,6 @@
 """What a daily portfolio did that costs money, and the view of it that a cost model is given."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
@@ -83,8 +84,12 @@ class PositionTrades:
     """An entry for each position of a portfolio, which may have an amount of zero."""
 
     activity: Activity
-    amounts: np.ndarray
+    find_amounts: Callable[[], np.ndarray]
     sessions_later: int = 0  # than the position's own
+
+    @cached_property
+    def amounts(self) -> np.ndarray:
+        return self.find_amounts()
 
     @property
     def names(self) -> pa.StringArray:
@@ -102,10 +107,11 @@ class PositionTrades:
 
 def trades_of(activity: Activity) -> tuple[PositionTrades, PositionTrades]:
     """List the trades that open or adjust each position, and those that close it."""
-    holding = PositionTrades(activity, activity.traded_to_hold)
-    closing = PositionTrades(activity, activity.traded_to_close, sessions_later=1)
+    holding = PositionTrades(activity, lambda: activity.traded_to_hold)
+    closing = PositionTrades(activity, lambda: activity.traded_to_close, sessions_later=1)
     return holding, closing
 
 
 def shorts_of(activity: Activity) -> PositionTrades:
-    return PositionTrades(activity, np.maximum(-activity.weights, 0))
+    """List what is sold short in each position."""
+    return PositionTrades(activity, lambda: np.maximum(-activity.weights, 0))

@@ -47,6 +47,11 @@ class Costs:
                 return cls(model, rule.cost_bps)
         return cls(FlatCosts.for_study(rule, conditions), rule.cost_bps)
 
+    @property
+    def are_flat(self) -> bool:
+        """Whether all stocks have the same rates, so that each session's totals are enough to charge."""
+        return isinstance(self.model, FlatCosts)
+
     def net_returns(self, gross: np.ndarray, activity: Activity) -> np.ndarray:
         """Take each session's costs from its gross return."""
         return np.asarray(self.net_returns_at([self.cost_bps], gross, activity)[0])
