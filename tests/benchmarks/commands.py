@@ -14,15 +14,19 @@ import tempfile
 import time
 from pathlib import Path
 
+import pandas as pd
+
 import newsalpha
 from newsalpha.tools.synth.write import write_synthetic
 from tests.helpers import BIN, archive_text, put
 
+ALARM = 4  # the exit code of `monitor` when it raises one
 
-def command(title, *arguments):
+
+def command(title, *arguments, codes=(0,)):
     started = time.perf_counter()
     done = subprocess.run([BIN / "newsalpha", *map(str, arguments)], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode in codes, done.stderr
     stages = [words for words in map(str.split, done.stderr.splitlines()) if words[2:3] == ["s"]]
     print(
         f"{title:<34}{time.perf_counter() - started:7.2f} s  {', '.join(' '.join(words[:2]) for words in stages)}",
@@ -35,6 +39,40 @@ def call(title, function):
     started = time.perf_counter()
     function()
     print(f"{title:<34}{time.perf_counter() - started:7.2f} s", flush=True)
+
+
+def time_calls(study, best, scratch):
+    call("summary()", study.summary)
+    call("table('labels')", lambda: study.table("labels"))
+    call("model().predict_proba(one text)", lambda: study.model().predict_proba(["raised outlook"]))
+    call("score()", study.score)
+    call("explain()", lambda: study.explain(best["company"], best["entered_on"]))
+    call("by('hours')", lambda: study.by("hours"))
+    call("decay()", study.decay)
+    call("monitor()", lambda: study.monitor(scratch / "targets"))
+    call("plot.equity()", lambda: study.plot.equity())
+    call("to_alphalens()", study.to_alphalens)
+    holds = iter((range(1, 11), range(2, 12)))
+    call(
+        "sweep(), 1,000 settings",
+        lambda: study.sweep(
+            share=[0.1, 0.2, 0.5, 1], max_positions=[5, 10, 20, 50, 100], hold=next(holds), cost_bps=range(5)
+        ),
+    )
+
+
+def time_frames(study, folder, scratch):
+    """Time a study whose market and scores are frames, each time in a new folder."""
+    frames = {name: pd.read_csv(folder / f"{name}.csv") for name in ("companies", "prices", "index")}
+    scores = study.table("predictions").query("headline and part == 'test'")
+    known = scores[["document_id", "company", "score"]].merge(study.table("documents", ["document_id", "known_at"]))
+    frames["signals"] = known[["known_at", "company", "score"]]
+
+    def from_frames():
+        return newsalpha.Study(out=tempfile.mkdtemp(dir=scratch), exchange=study.settings.exchange, **frames)
+
+    call("Study(frames)", from_frames)
+    call("Study(frames).run()", lambda: from_frames().run())
 
 
 def main():
@@ -64,7 +102,7 @@ def main():
         command("check", "check", *own)
         command("run, 60 months", "run", *own)
         command("run, nothing to do", "run", *own)
-        command("score, a day's news", "score", *own, today)
+        command("score, a day's news", "score", *own, today, "--to", scratch / "targets")
         (scratch / "archive" / last.name).symlink_to(last)
         command("run, one month more", "run", *own)
         other = shutil.copytree(study.out, scratch / "other")
@@ -73,24 +111,19 @@ def main():
         study.run()
         command("explain", "explain", *own, best["company"], best["entered_on"])
         command("compare", "compare", study.out, other)
+        command("by", "by", *own, "hours")
+        command("decay", "decay", *own)
+        command("monitor", "monitor", *own, "--from", scratch / "targets", codes=(0, ALARM))
         command("export", "export", *own)
         command("dag", "dag", *own)
         command("clean", "clean", *own)
-        command("audit", "audit", *own)
 
         call("Study.load().run(), nothing to do", lambda: newsalpha.Study.load(path, study.out, overrides).run())
-        call("summary()", study.summary)
-        call("table('labels')", lambda: study.table("labels"))
-        call("model().predict_proba(one text)", lambda: study.model().predict_proba(["raised outlook"]))
-        call("score()", study.score)
-        call("explain()", lambda: study.explain(best["company"], best["entered_on"]))
-        holds = iter((range(1, 11), range(2, 12)))
-        call(
-            "sweep(), 1,000 settings",
-            lambda: study.sweep(
-                share=[0.1, 0.2, 0.5, 1], max_positions=[5, 10, 20, 50, 100], hold=next(holds), cost_bps=range(5)
-            ),
-        )
+        time_calls(study, best, scratch)
+        time_frames(study, folder, scratch)
+        command("variants, two more holds", "variants", *own, "--vary", "backtest.hold=2,5")
+        call("variants(), nothing to do", lambda: study.variants({"backtest.hold": [2, 5]}))
+        command("audit", "audit", *own)
         print(f"report.html has {Path(study.report_path).stat().st_size / 1e6:.1f} MB")
 
 
