@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -51,6 +52,6 @@ def packed(others: Mapping[str, pa.Array], row_count: int) -> pa.ListArray:
 
 
 def _entries(title: str, cells: pa.Array) -> pa.Array:
-    is_long = pc.greater(pc.utf8_length(cells.cast(pa.string())), pa.scalar(LONGEST_VALUE))
+    is_long = pc.greater(pc.utf8_length(cast(pa.StringArray, cells.cast(pa.string()))), pa.scalar(LONGEST_VALUE))
     values = pc.if_else(is_long, pa.scalar(TOO_LONG), cells)
     return pc.call_function("binary_join_element_wise", [pa.scalar(title.replace("=", " ")), values, pa.scalar("=")])
