@@ -45,6 +45,7 @@ def checked(folder, **settings):
         ({"name": "logistic", "features": "word2vec", "word_vectors": "absent.txt"}, "no such file"),
         ({"name": "cnn_2", "word_vectors": "words.csv"}, "not word vectors"),
         ({"name": "dnn_1", "device": "cuda:99"}, "no such GPU"),
+        ({"name": "logistic", "features": "sentences", "device": "cuda:99"}, "no such GPU"),
         ({"name": "ridge", "encoder": "archive"}, "encoder: cannot load"),
         ({"name": "no_scores"}, "neither predict_proba nor decision_function"),
         ({"name": "bernoulli", "grid": {"bernoullinb__alpha": [1, -1]}}, "'alpha' parameter of BernoulliNB"),

@@ -12,7 +12,7 @@ from newsalpha.models.entries import blaming, parameter_choices, with_members
 from newsalpha.models.kind import Kind, built_in_kind, explaining_missing_library
 from newsalpha.models.kinds.bert import BertParameters
 from newsalpha.models.kinds.tone import ToneParameters
-from newsalpha.models.parameters import EmbeddingParameters, FeatureParameters, NetworkParameters
+from newsalpha.models.parameters import EmbeddingParameters, FeatureParameters, FrozenParameters, NetworkParameters
 from newsalpha.models.registered import registered_estimator
 from newsalpha.settings import Settings
 
@@ -41,9 +41,9 @@ def _try_built_in(kind: Kind, choice: dict[str, object]) -> None:
         kind.estimator_class()(**choice).pin().readings()
     if isinstance(parameters, NetworkParameters):
         kind.estimator_class()  # which explains a missing library
-        from newsalpha.models.pytorch.devices import choose_device
-
-        choose_device(parameters.device)
+        _try_device(parameters.device)
+    if isinstance(parameters, FrozenParameters) and parameters.device not in ("auto", "cpu"):
+        _try_device(parameters.device)
     if isinstance(parameters, ToneParameters) and parameters.word_list:
         from newsalpha.models.estimators.tone import read_word_list
 
@@ -57,6 +57,13 @@ def _try_built_in(kind: Kind, choice: dict[str, object]) -> None:
         load_vectors(parameters.word_vectors, limit=_SAMPLED_VECTORS)
     if isinstance(parameters, BertParameters) or features == "sentences":
         _try_encoder(parameters.encoder, parameters.max_tokens)
+
+
+def _try_device(name: str) -> None:
+    with explaining_missing_library(needed_by="A GPU"):
+        from newsalpha.models.pytorch.devices import choose_device
+
+    choose_device(name)
 
 
 def _try_encoder(name: str, max_tokens: int) -> None:

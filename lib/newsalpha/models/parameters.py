@@ -102,6 +102,8 @@ class FrozenParameters(PretrainedParameters):
     """A branch, tag or commit on the hub; for a server, any text, whose change has all texts asked again."""
     precision: Literal["auto", "float32"] = "auto"
     """With `auto`, a local model computes in bfloat16 on hardware that has it."""
+    device: Device = "auto"
+    """Where a local model runs; `auto` is a CUDA GPU if there is one."""
     masked: bool = False
     """Whether the name and ticker of a document's company are hidden from the model."""
     twin: bool = True

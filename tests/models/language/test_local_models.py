@@ -11,8 +11,8 @@ import transformers
 from scipy import stats
 
 from newsalpha.errors import InputError
-from newsalpha.models import Llm, Pretrained, dump_model, load_model
-from newsalpha.models.language import prompts
+from newsalpha.models import Llm, Logistic, Pretrained, dump_model, load_model
+from newsalpha.models.language import encoders, local_llm, prompts
 from newsalpha.models.language.masking import Story
 from newsalpha.settings import Text
 from tests.helpers import put
@@ -36,6 +36,20 @@ def test_the_score_is_that_of_transformers_pipeline_and_survives_saving(classifi
     assert stats.spearmanr(fast.forecast(texts), expected).statistic > 0.99
     loaded = load_model(put(tmp_path / "model", dump_model(fast, Text())))
     np.testing.assert_array_equal(loaded.predict_proba(texts), fast.predict_proba(texts))
+
+
+def test_each_local_model_asks_for_the_device_that_it_names(classifier, language_model, monkeypatch):
+    asked = []
+    encoders._loaded.cache_clear()
+    for module in (encoders, local_llm):
+        monkeypatch.setattr(module, "device_for_predicting", lambda name: asked.append(name) or torch.device("cpu"))
+    for model in (
+        Pretrained(encoder=classifier, device="cuda:1").pin(),
+        Logistic(features="sentences", encoder=classifier, device="cuda:2"),
+        Llm(model=language_model, answers={"good": 1, "bad": -1}, device="mps").pin(),
+    ):
+        model.readings()[0].question.ask(TEXTS[:1])
+    assert asked == ["cuda:1", "cuda:2", "mps"]
 
 
 @pytest.mark.parametrize(

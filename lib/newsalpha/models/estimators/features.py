@@ -87,6 +87,7 @@ class FeatureModel(TextModel, FeatureParameters):
                     self.max_tokens,
                     revision=self.revision,
                     precision=self.precision,
+                    device=self.device,
                     masked=self.masked,
                     twin=self.twin,
                 )

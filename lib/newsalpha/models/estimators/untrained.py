@@ -74,6 +74,8 @@ class Pretrained(ClassifierParameters, Untrained):
         A branch, tag or commit on the hub. The fitted model keeps to the commit that it found, in `revision_`.
     precision : "auto" or "float32", default="auto"
         "auto" is bfloat16 on hardware that has it.
+    device : str, default="auto"
+        "cpu", "cuda", "cuda:N" or "mps". "auto" takes a CUDA GPU if there is one.
     masked, twin : bool
         In a study, whether the company's name is hidden, and whether test rows are also scored the other way.
     knowledge_cutoff : date, optional
@@ -110,7 +112,7 @@ class Pretrained(ClassifierParameters, Untrained):
             from newsalpha.models.language.weights import Weights
 
         weights = Weights.pinned(self.encoder, self.revision, self.revision_)
-        question = Logits(weights, self.max_tokens, self.precision)
+        question = Logits(weights, self.max_tokens, self.precision, self.device)
         return Reading(question=question, is_masked=self.masked, has_twin=self.twin, reads_training_rows=False)
 
     def _score_of(self, values: np.ndarray) -> np.ndarray:
@@ -164,7 +166,7 @@ class Llm(LlmParameters, Untrained):
         How the server is called.
     budget_calls, budget_tokens, max_failed_share
         What stops a run.
-    revision, precision, masked, twin, knowledge_cutoff, seed, class_weight, calibrate
+    revision, precision, device, masked, twin, knowledge_cutoff, seed, class_weight, calibrate
         As in `Pretrained`. For a server, `revision` is any text: change it to have all texts asked again.
 
     Examples
@@ -205,6 +207,7 @@ class Llm(LlmParameters, Untrained):
             weights=Weights.pinned(self.model, self.revision, self.revision_),
             answers=tuple(self._value_by_answer()),
             precision=self.precision,
+            device=self.device,
             limits=Budget(self.budget_calls, self.budget_tokens),
         )
 

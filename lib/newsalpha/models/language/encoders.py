@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 from newsalpha.errors import InputError
 from newsalpha.models.language.question import TRIAL_TEXT, Question, Replies, answered
 from newsalpha.models.language.weights import Weights, dtype_for, in_full_precision
-from newsalpha.models.pytorch.devices import choose_device, device_of
+from newsalpha.models.pytorch.devices import device_for_predicting, device_of
 from newsalpha.models.pytorch.encoders import Tokens, truncating_tokenizer
 from newsalpha.storage.parts import digest_of
 
@@ -28,6 +28,7 @@ class _EncoderQuestion(Question):
     weights: Weights
     max_tokens: int
     precision: str
+    device: str
 
     @property
     def model_name(self) -> str:
@@ -89,7 +90,7 @@ class Embedding(_EncoderQuestion):
 
 @lru_cache(maxsize=2)
 def _loaded(question: _EncoderQuestion) -> _Loaded:
-    device = choose_device("auto")
+    device = device_for_predicting(question.device)
     model = question._model(dtype_for(question.precision, device))
     torch.nn.Module.to(model, device)
     wrapper = question.weights.tokenizer()

@@ -16,7 +16,7 @@ from newsalpha.errors import InputError
 from newsalpha.models.language import prompts
 from newsalpha.models.language.question import TRIAL_TEXT, Budget, Question, Replies, answered
 from newsalpha.models.language.weights import Weights, dtype_for, in_full_precision
-from newsalpha.models.pytorch.devices import choose_device
+from newsalpha.models.pytorch.devices import device_for_predicting
 from newsalpha.storage.parts import digest_of
 
 _TOKENS_AT_ONCE = 8192
@@ -29,6 +29,7 @@ class LocalPrompt(Question):
     weights: Weights
     answers: tuple[str, ...]
     precision: str
+    device: str
     limits: Budget
 
     @property
@@ -52,7 +53,7 @@ class LocalPrompt(Question):
 
     def load(self) -> "_Speaker":
         """Load the model, unless this process has done so lately."""
-        return _speaker(self.weights, self.answers, self.precision)
+        return _speaker(self.weights, self.answers, self.precision, self.device)
 
     def ask(self, texts: Sequence[str]) -> Replies:
         speaker = self.load()
@@ -73,12 +74,12 @@ class LocalPrompt(Question):
 class _Speaker:
     """A loaded language model: a decoder such as Llama, or an encoder and decoder such as Flan-T5."""
 
-    def __init__(self, weights: Weights, answers: tuple[str, ...], precision: str) -> None:
+    def __init__(self, weights: Weights, answers: tuple[str, ...], precision: str, device: str) -> None:
         config = weights.config()
         auto_class = (
             transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModelForCausalLM
         )
-        self._device = choose_device("auto")
+        self._device = device_for_predicting(device)
         self.model = weights.model(auto_class, dtype_for(precision, self._device))
         head = copy.deepcopy(self.model.get_output_embeddings())  # which may share the embeddings' weights
         in_full_precision(head)

@@ -23,7 +23,7 @@ class SentenceVectors(TransformerMixin, BaseEstimator):
     max_tokens : int, default=512
         A longer text is cut off.
     precision : "auto" or "float32", default="float32"
-    revision, masked, twin
+    revision, device, masked, twin
         As in `Pretrained`.
 
     Examples
@@ -43,6 +43,7 @@ class SentenceVectors(TransformerMixin, BaseEstimator):
         *,
         revision: str | None = None,
         precision: str = "float32",
+        device: str = "auto",
         masked: bool = False,
         twin: bool = False,
     ) -> None:
@@ -50,6 +51,7 @@ class SentenceVectors(TransformerMixin, BaseEstimator):
         self.max_tokens = max_tokens
         self.revision = revision
         self.precision = precision
+        self.device = device
         self.masked = masked
         self.twin = twin
 
@@ -70,7 +72,7 @@ class SentenceVectors(TransformerMixin, BaseEstimator):
 
     def reading(self) -> Reading:
         """Say what is asked of the encoder."""
-        question = Embedding(self._weights(), self.max_tokens, self.precision)
+        question = Embedding(self._weights(), self.max_tokens, self.precision, self.device)
         return Reading(question=question, is_masked=self.masked, has_twin=self.twin, reads_training_rows=True)
 
     def _weights(self) -> Weights:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from newsalpha.engine.runner import Runner
 from newsalpha.models.entries import parameter_choices, with_members
 from newsalpha.models.kind import built_in_kind
+from newsalpha.models.parameters import NetworkParameters
 from newsalpha.settings import Settings
 from newsalpha.storage import filesystem
 from newsalpha.storage.sessions import Sessions
@@ -71,13 +72,15 @@ def dag_source(
 
 
 def _can_use_gpu(settings: Settings) -> bool:
-    """Tell whether any fit has a `device` other than the CPU, or runs a pretrained model, which picks its own."""
+    """Tell whether any fit runs a network or a pretrained model, with a `device` other than the CPU."""
     for _, spec in with_members(settings.models):
         kind = built_in_kind(spec.name)
         for choice in parameter_choices(spec):
             parameters = vars(kind.parameters(**choice)) if kind else choice
             reads_here = kind is not None and kind.needs_no_training and not parameters.get("server")
             embeds_sentences = parameters.get("features") == "sentences"
-            if parameters.get("device", "cpu") != "cpu" or reads_here or embeds_sentences:
+            is_network_or_own = kind is None or issubclass(kind.parameters, NetworkParameters)
+            uses_device = is_network_or_own or reads_here or embeds_sentences
+            if uses_device and parameters.get("device", "cpu") != "cpu":
                 return True
     return False
