@@ -136,8 +136,8 @@ def test_clean_frees_old_files_and_spares_what_is_named(small, tmp_path, store):
         put(f"{study.out}/.report.html.{'0' * 32}", "half"),
     )
     study.run("market")
-    # The later manifests still name the old prices.
-    assert study.clean(dry_run=True).keys() == {draft}
+    # The later manifests still name the old prices, but not their copy by year.
+    assert {path for path in study.clean(dry_run=True) if "/entry_prices/" not in path} == {draft}
     freed = study.run().clean()
     assert {"prices", "labels", "returns"} <= {Path(file).parent.name for file in freed}
     assert [Path(file).exists() for file in (mine, draft, *freed)] == [True, False] + [False] * len(freed)
