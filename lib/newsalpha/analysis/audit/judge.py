@@ -53,7 +53,7 @@ class Judge:
             if fault := first_difference(kind, rows, rerun[kind]):
                 return _Comparison(Finding(check, "failed", fault), blames_a_prediction=kind == "prediction")
             counts.append(f"{len(rows):,} {kind}s")
-        is_noisy = self._tolerances is not None and self._tolerances.max(axis=None) > TOLERANCE
+        is_noisy = self._tolerances is not None and (self._tolerances > TOLERANCE).any(axis=None)
         allowance = ", but for the noise of training" if is_noisy else ""
         return _Comparison(Finding(check, "passed", f"{', '.join(counts)} up to then are unchanged{allowance}."))
 

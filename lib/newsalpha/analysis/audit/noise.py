@@ -52,7 +52,7 @@ class Denoiser:
     def __init__(self, earlier: Predictions, rerun: Predictions, tolerances: pd.DataFrame) -> None:
         then = earlier.values.reindex(rerun.values.index)
         allowed = tolerances.reindex(then.index.get_level_values("model")).to_numpy()
-        is_close = np.isclose(rerun.values, then, rtol=0, atol=allowed, equal_nan=True).all(axis=1)
+        is_close = np.asarray(np.isclose(rerun.values, then, rtol=0, atol=allowed, equal_nan=True).all(axis=1))
         self._values = rerun.values.copy()
         self._values[is_close] = then[is_close]
 

@@ -143,6 +143,6 @@ class Trader:
     def _session_count(self, rule: Backtest, selection: Selection) -> int:
         """Count the sessions that are reported. Prices may run on long after the news, and would dilute each figure."""
         last_entry = self.prepared.last_session + rule.delay
-        last_held = np.searchsorted(selection.bounds, len(selection.signal_rows)) - 1
-        closing_session = int(max(last_entry, last_held)) + 1
+        last_held = int(np.searchsorted(selection.bounds, len(selection.signal_rows))) - 1
+        closing_session = max(last_entry, last_held) + 1
         return min(closing_session + 1, len(self.market.days))
