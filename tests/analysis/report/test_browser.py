@@ -111,8 +111,9 @@ def test_the_keyboard_hides_a_line_and_reads_the_values(planted, report):
     report.keyboard.press("Space")
     report.keyboard.press("Tab")
     report.keyboard.press("End")
-    last = planted.summary()["backtest"]["equity"]["net"][-1]
-    assert f"{last:,.0f}" in report.locator("[aria-live]").text_content()
+    equity = planted.summary()["backtest"]["equity"]
+    said = report.locator("[aria-live]").text_content()
+    assert said.startswith(f"{equity['session'][-1]}. Net of costs : {equity['net'][-1]:,.0f}. ")
 
 
 def test_the_dark_theme_reaches_the_charts(report):
@@ -183,7 +184,9 @@ def test_a_trade_of_several_signals_shows_its_span_and_the_signal_that_lost_most
     closes = 100 * np.cumprod(1 + moves)
     prices = "".join(f"{day},ACME.O,{close}\n{day},WIDG.N,50\n" for day, close in zip(days, closes, strict=True))
     signals = [f"{day} 10:00,ACME.O,1" for day in (*days[10:14], *days[30:-1:10])]
-    study = signal_study(tmp_path, signals, {"prices.csv": f"date,symbol,close\n{prices}"}, backtest={"cost_bps": 90})
+    index = "".join(f"{day},2000\n" for day in days)
+    files = {"prices.csv": f"date,symbol,close\n{prices}", "index.csv": f"date,close\n{index}"}
+    study = signal_study(tmp_path, signals, files)
     page = visit(study.run().report_path, 390)
 
     worst = " ".join(page.locator("figure", has_text="The worst trades").locator("li").first.inner_text().split())
@@ -206,7 +209,8 @@ def test_the_words_named_beside_a_trade_are_marked_in_its_quotes(report):
 def test_the_other_pages_are_in_words_and_fit_a_phone(kind, planted, request, visit, tmp_path):
     path = tmp_path / "page.html"
     if kind == "comparison":
-        compare(planted, request.getfixturevalue("copy")(**{"backtest.hold": 2}).run(), page=path)
+        longer = request.getfixturevalue("copy")(**{"backtest.hold": 2}).run()
+        compare(planted, longer, page=path)
     else:
         put(path, {"audit": audit_page, "monitor": monitor_page}[kind]())
     page = visit(path, 390)
@@ -228,5 +232,6 @@ def test_html_in_headlines_categories_and_sectors_stays_text(planted, visit, tmp
     companies.write_text(companies.read_text().replace(",Steel\n", f",{MARKUP}\n"))
     page = visit(Study.load(path, overrides={"name": MARKUP}).run().report_path)
     assert MARKUP in page.locator(".headline").first.inner_text()
-    assert "<a href=x>" in page.locator("#plot-events_category").text_content()
+    assert "<a href=x>" in page.locator("figure:has(#plot-events_category) .key").text_content()
+    assert page.locator("#plot-sectors .ytick", has_text="<img src=x").count() == 1
     assert page.locator("img, a:not(nav a)").count() == 0

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Callable
 from urllib.parse import quote
 
@@ -23,6 +24,8 @@ from newsalpha.analysis.report.page.render import render
 from newsalpha.storage import filesystem
 from newsalpha.storage.owned import Owned
 
+_SECTIONS = re.compile(r"(?:\w+\.)+(?=\w+=)")  # of a dotted key; an axis has room only for its last part
+
 
 def write_page(comparison: Comparison, title: str, path: str) -> None:
     """Write a page that links to each run's report, unless a file of the user's is in the way."""
@@ -30,7 +33,12 @@ def write_page(comparison: Comparison, title: str, path: str) -> None:
     if any(row.ic_lead for row in comparison.table):  # variants of the rule have the same scores
         figures["ic"] = _leads(comparison, "Lead in IC", IC, lambda tests: tests.ic)
     links = [_link(filesystem.join(out, "report.html"), path) for out in comparison.runs]
-    page = render("comparison.html", figures, name=title, comparison=comparison, links=links, chance=CHANCE)
+    conclusion = comparison.conclusion
+    for row in comparison.table:
+        conclusion = conclusion.replace(f"[{row.name}]", f"“{row.name}”")
+    page = render(
+        "comparison.html", figures, name=title, comparison=comparison, conclusion=conclusion, links=links, chance=CHANCE
+    )
     folder, name = posixpath.split(path)
     Owned(folder).write(name, page.encode())
 
@@ -45,7 +53,7 @@ def _link(report: str, page: str) -> str | None:
 def _leads(comparison: Comparison, title: str, axis: Axis, test_of: Callable[[PairedTests], PairedTest]) -> Figure:
     """Draw each run's lead over the first, under its number in the table."""
     tests = [test_of(pair.tests) for pair in comparison.pairs]
-    names = [f"{number}. {pair.run}" for number, pair in enumerate(comparison.pairs, 1)]
+    names = [f"{number}. {_SECTIONS.sub('', row.name)}" for number, row in enumerate(comparison.table[1:], 1)]
 
     def trace(name: str, colour: str, passes: bool) -> Trace:
         leads = [test.difference if _passes(test) == passes else None for test in tests]

@@ -107,10 +107,15 @@ def gains_and_losses(x: Sequence[object], y: Sequence[float]) -> list[Trace]:
 
 
 def with_whiskers(trace: Trace, ends: Ends) -> Trace:
-    """Add intervals that are symmetric about the trace's values."""
-    reach = [None if low is None or high is None else (high - low) / 2 for low, high in ends]
-    whiskers = {"type": "data", "array": reach, "color": GREY, "thickness": 1.3, "width": 3}
+    """Draw the interval of each of the trace's values."""
+    below = [_gap(value, low) for value, (low, _) in zip(trace["y"], ends, strict=True)]
+    above = [_gap(value, high) for value, (_, high) in zip(trace["y"], ends, strict=True)]
+    whiskers = {"type": "data", "array": above, "arrayminus": below, "color": GREY, "thickness": 1.3, "width": 3}
     return trace | {"error_y": whiskers, _INTERVALS: ends}
+
+
+def _gap(value: float | None, end: float | None) -> float | None:
+    return None if value is None or end is None else abs(end - value)
 
 
 def with_band(trace: Trace, ends: Ends) -> list[Trace]:
@@ -189,7 +194,8 @@ def _with_hover(trace: Trace, readings: str, values: Axis) -> Trace:
 
 
 def _reading(axis: Axis, letter: str) -> str:
-    return f"{axis.label}: %{{{letter}}}"  # Plotly writes it in the axis's `hoverformat`
+    is_number = axis.exact and axis.more.get("type") != "date"
+    return f"{axis.label}: %{{{letter}:{axis.exact}}}" if is_number else f"{axis.label}: %{{{letter}}}"
 
 
 def _interval(low: float | None, high: float | None, axis: Axis) -> str:

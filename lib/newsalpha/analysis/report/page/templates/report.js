@@ -65,17 +65,16 @@ function addKey(plot) {
   plot.before(element("div", { className: "key" }, ...controls));
 }
 
-// Lists what can be pointed at, each as the points that show together.
+// Lists what can be pointed at, each as `Plotly.Fx.hover` takes it: cells, sessions or points.
 function readings(plot) {
-  const shown = [...plot.data.entries()].filter(([, trace]) => trace.visible !== false && trace.hoverinfo !== "skip");
-  const pointsOf = ([curveNumber, trace]) => {
-    if (trace.z) return trace.z.flatMap((row, down) => row.map((_, across) => ({ curveNumber, pointNumber: [down, across] })));
+  const [first] = plot.data;
+  if (first.z) return first.z.flatMap((row, yval) => row.map((_, xval) => ({ xval, yval })));
+  if (plot.layout.hovermode === "x unified") return first.x.map((day) => ({ xval: Date.parse(day) }));
+  return plot.data.flatMap((trace, curveNumber) => {
+    if (trace.visible === false || trace.hoverinfo === "skip") return [];
     const isKnown = (number) => trace.x[number] !== null && trace.y[number] !== null;
-    return [...trace.y.keys()].filter(isKnown).map((pointNumber) => ({ curveNumber, pointNumber }));
-  };
-  const points = shown.flatMap(pointsOf);
-  if (plot.layout.hovermode === "closest") return points.map((point) => [point]);
-  return Object.values(Object.groupBy(points, (point) => point.pointNumber));
+    return [...trace.y.keys()].filter(isKnown).map((pointNumber) => [{ curveNumber, pointNumber }]);
+  });
 }
 
 const announcer = element("div", { className: "unseen", ariaLive: "polite" });
@@ -91,7 +90,8 @@ function readByKeyboard(plot) {
     const all = readings(plot);
     place = Math.max(0, Math.min(all.length - 1, place + step * (event.shiftKey ? 10 : 1)));
     Plotly.Fx.hover(plot, all[place] ?? []);
-    announcer.textContent = plot.querySelector(".hoverlayer").textContent;
+    const lines = plot.querySelectorAll(".hoverlayer :is(tspan.line, text:not(:has(.line)))");
+    announcer.textContent = [...lines].map((line) => line.textContent).join(". ");
   };
 }
 
