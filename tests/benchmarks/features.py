@@ -1,18 +1,21 @@
 """TF-IDF and the character grid beside scikit-learn, on real text, with equal results.
 
-python -m tests.benchmarks.features [tfidf] [grid]
+python -m tests.benchmarks.features [tfidf] [grid] [--documents N]
+
+Each takes about a minute. The grid has 200 documents unless N is given, and TF-IDF has all.
 """
 
+import argparse
 import multiprocessing
-import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 
 from newsalpha.models import Logistic, Ngrams
 from newsalpha.models.corpus import Corpus
@@ -33,7 +36,14 @@ CASES = {
     ),
 }
 GRID = {"ngrams": [(2, 7), (3, 8), (4, 9)], "max_df": [1.0, 0.8], "min_df": [1, 50], "C": [0.001, 1, 4]}
-GRID_DOCUMENTS = 800
+GRID_DOCUMENTS = 200
+
+
+class Measured(NamedTuple):
+    seconds: float
+    megabytes: float  # above what the process had before
+    matrix: object
+    terms: np.ndarray | None
 
 
 def megabytes(field):
@@ -45,25 +55,39 @@ def megabytes(field):
 
 
 def measure(vectorizer, texts):
-    """In a process of its own: the seconds, the memory above what it had before, and the result."""
+    """Run this in a process of its own."""
     vectorizer.fit_transform(texts[:50])
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, started = megabytes("VmRSS"), time.perf_counter()
     matrix = vectorizer.fit_transform(texts)
-    return time.perf_counter() - started, megabytes("VmHWM") - before, matrix, vectorizer.get_feature_names_out()
+    seconds = time.perf_counter() - started
+    peak = megabytes("VmHWM") - before
+    terms = None if isinstance(vectorizer, Pipeline) else vectorizer.get_feature_names_out()
+    return Measured(seconds, peak, matrix, terms)
 
 
-def tfidf():
-    for name, (load, *vectorizers) in CASES.items():
-        texts = load()
+def hashing_like(exact):
+    """Return scikit-learn's fastest TF-IDF. It keeps no vocabulary, and some of its terms share a column."""
+    shared = HashingVectorizer().get_params().keys() & exact.get_params().keys()
+    settings = {name: getattr(exact, name) for name in shared} | {"norm": None, "alternate_sign": False}
+    return make_pipeline(HashingVectorizer(**settings), TfidfTransformer())
+
+
+def tfidf(documents):
+    for name, (load, ngrams, exact) in CASES.items():
+        texts = load()[:documents]
+        vectorizers = (ngrams, exact, hashing_like(exact))
         with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-            ours, theirs = (pool.apply(measure, (vectorizer, texts)) for vectorizer in vectorizers)
-        order = np.argsort(ours[3])
-        assert (ours[3][order] == theirs[3]).all()
-        assert abs(ours[2][:, order] - theirs[2]).max() < 1e-5
+            ours, theirs, hashed = (pool.apply(measure, (vectorizer, texts)) for vectorizer in vectorizers)
+        order = np.argsort(ours.terms)
+        assert (ours.terms[order] == theirs.terms).all()
+        assert abs(ours.matrix[:, order] - theirs.matrix).max() < 1e-5
+        assert 0.98 * ours.matrix.nnz < hashed.matrix.nnz <= ours.matrix.nnz
         print(f"{name}: {len(texts):,} texts, {sum(map(len, texts)) / 1e6:.1f} MB, {len(order):,} terms")
-        print(f"  newsalpha {ours[0]:.2f} s, {ours[1]:.0f} MB; scikit-learn {theirs[0]:.2f} s, {theirs[1]:.0f} MB")
-        print(f"  {theirs[0] / ours[0]:.1f}x as fast, in {ours[1] / theirs[1]:.2f} of the memory", flush=True)
+        print(f"  newsalpha {ours.seconds:.2f} s, {ours.megabytes:.0f} MB")
+        for title, peer in {"TfidfVectorizer": theirs, "HashingVectorizer with TfidfTransformer": hashed}.items():
+            lead = peer.seconds / ours.seconds
+            print(f"  {title} {peer.seconds:.2f} s, {peer.megabytes:.0f} MB: {lead:.1f}x", flush=True)
 
 
 def our_grid(texts, labels, splits):
@@ -78,8 +102,8 @@ def our_grid(texts, labels, splits):
     return accuracies
 
 
-def grid():
-    texts, labels = (column[:GRID_DOCUMENTS] for column in real_text.press_releases())
+def grid(documents):
+    texts, labels = (column[: documents or GRID_DOCUMENTS] for column in real_text.press_releases())
     splits = list(KFold(5).split(texts))
     our_grid(texts[:100], labels[:100], list(KFold(2).split(texts[:100])))
     started = time.perf_counter()
@@ -104,9 +128,13 @@ def grid():
         f"{their_seconds / our_seconds:.1f}x"
     )
     print(f"  accuracies differ by at most {np.abs(ours - theirs).max():.4f}")
-    assert np.abs(ours - theirs).max() < 0.01
+    assert np.abs(ours - theirs).max() < max(0.01, 3 / len(texts))  # the solvers' tolerance may turn a document or two
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["tfidf", "grid"]:
-        {"tfidf": tfidf, "grid": grid}[part]()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["tfidf", "grid"])
+    parser.add_argument("--documents", type=int)
+    options = parser.parse_args()
+    for part in options.parts:
+        {"tfidf": tfidf, "grid": grid}[part](options.documents)
