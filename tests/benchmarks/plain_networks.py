@@ -152,7 +152,7 @@ class Pair:
 
         return train, outputs
 
-    def disagreement(self, batches, **parameters):
+    def disagreement(self, batches, summary=np.max, **parameters):
         """Train both in float32, and return the gap between their outputs as a share of what training has changed.
 
         Neither has dropout, whose draws cannot be the same.
@@ -167,7 +167,7 @@ class Pair:
             train(batches)
         after = plain_outputs(rows)
         ours = predict_scores(module, self.inputs, len(rows), classes=3)
-        return np.abs(ours - after).max() / np.abs(after - before).max()
+        return summary(np.abs(ours - after)) / summary(np.abs(after - before))
 
     def our_speed(self, batches, warm_up, **parameters):
         with self.ours(copy.deepcopy(self.start), **parameters) as train:

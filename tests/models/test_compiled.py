@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from newsalpha import InputError
 from newsalpha.models.networks import compiled
 from newsalpha.models.networks.token_rows import TokenRows
 from tests.models.conftest import model_from
@@ -36,6 +37,15 @@ def test_a_compiled_fit_is_the_plain_one_and_is_compiled_once(news, monkeypatch,
     np.testing.assert_allclose(tuned.decision_function(texts), plain.decision_function(texts), atol=1e-5)
     np.testing.assert_allclose(tuned.training_losses_, plain.training_losses_, atol=1e-5)
     assert tuned.training_accuracies_ == plain.training_accuracies_
+
+
+def test_a_compiler_that_fails_is_explained(news, monkeypatch):
+    def broken_backend(graph, inputs):
+        raise RuntimeError("no C compiler")
+
+    monkeypatch.setattr(compiled, "BACKEND", broken_backend)
+    with pytest.raises(InputError, match=r"set it to false.*no C compiler"):
+        model_from(name="dnn_1", compile=True).fit(news[:100], news.label[:100])
 
 
 def test_a_batch_with_unusually_many_long_texts_loses_no_word():

@@ -13,6 +13,7 @@ import torch
 from torch import nn
 
 from newsalpha.core.processes import process_count
+from newsalpha.errors import InputError
 from newsalpha.models.networks.training import Inputs, Piece, loss_scale, own_share
 from newsalpha.models.spool import row_slices
 
@@ -90,6 +91,9 @@ def compiled(objective: nn.Module) -> Iterator[nn.Module]:
     mode = "reduce-overhead" if BACKEND == "inductor" else None
     try:
         yield cast(nn.Module, torch.compile(objective, fullgraph=True, dynamic=False, backend=BACKEND, mode=mode))
+    except torch._dynamo.exc.TorchDynamoException as error:
+        cause = " ".join(str(error).splitlines()[:2])
+        raise InputError(f"compile: torch cannot compile this network here, so set it to false: {cause}") from error
     finally:
         # torch compiles a function for only eight shapes, and each fold of a study has its own.
         torch.compiler.reset()
