@@ -41,7 +41,7 @@ def synthetic_texts(documents):
 
 def checks(spec, pair, texts, labels):
     """Yield what is checked, the gap that is found, and the most that is allowed."""
-    # In a large network, rounding may switch a ReLU for one document, and Adam magnifies that. So this takes the mean.
+    # The gap is mostly near 1e-6. But where rounding switches a ReLU, Adam magnifies that to a few percent.
     yield "compiled steps are plain PyTorch's", pair.disagreement(pair.batches(3), np.mean, compile=True), 0.05
 
     def fit(**parameters):
