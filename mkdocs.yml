@@ -93,6 +93,7 @@ nav:
       - Stages and reruns: running.md
       - Spark: spark.md
       - Clusters and Airflow: cluster.md
+      - GPUs: gpu.md
   - Reference:
       - Commands: commands.md
       - Keys: keys.md

@@ -22,6 +22,7 @@ def on_files(files, config):
 def on_page_markdown(markdown, **_):
     """Lead links to where those files are on the site, and show what a comment `<!-- site` holds."""
     markdown = re.sub(r"\]\((docs/|\.\./)", "](", markdown).replace("](README.md", "](index.md")
+    markdown = markdown.replace('src="docs/', 'src="')
     return re.sub(r"<!-- site\n(.*?)\n-->", r"\1", markdown, flags=re.DOTALL)
 
 

@@ -1,4 +1,4 @@
-"""The manual's generated pages: the study file's keys, the models' parameters, the commands and the Python interface."""
+"""The generated pages on the study file's keys and on the models' parameters."""
 
 import dataclasses
 import inspect
@@ -6,20 +6,13 @@ import json
 import re
 from importlib import import_module
 
-import typer.main
-
-import newsalpha
-from newsalpha.cli import app
 from newsalpha.models.kind import KINDS
-from newsalpha.models.saving import load_model
 from newsalpha.settings import ModelSpec, Settings, Source
-from newsalpha.stages import PIPELINE
 from tests.manual.keys import keys_of
+from tests.manual.markdown import as_yaml, default_in_words, page, table
 from tests.manual.schema import REFERENCE, fields_of, section_named
 
-NOTICE = "<!-- Generated from the code by `python -m tests.manual`. Edit the docstrings, and run that again. -->"
 _KEY_COLUMNS = ("key", "takes", "default", "meaning")
-_LONGEST_DEFAULT = 70
 _NOUNS = {"string": "text", "number": "number", "integer": "integer", "boolean": "true or false"}
 _BOUNDS = {"minimum": "from", "exclusiveMinimum": "above", "maximum": "up to", "exclusiveMaximum": "to under"}
 _FORMATS = {"date": "date", "date-time": "time", "path": "path"}
@@ -54,18 +47,18 @@ def keys_page():
     parts = [
         "This page lists every key of a [study file](study-file.md). Where no default is shown, the key is unset until you give it.",
         "## The study",
-        _table(_KEY_COLUMNS, _section_rows(Settings)),
+        table(_KEY_COLUMNS, _section_rows(Settings)),
         "## Every input",
         "Each input takes these keys, and some take more, as listed below. An input with no other key can be just its path.",
-        _table(_KEY_COLUMNS, _section_rows(Source)),
+        table(_KEY_COLUMNS, _section_rows(Source)),
     ]
     for section, names in _sections().items():
         is_input = issubclass(section, Source)
         rows = _section_rows(section, without=Source.model_fields if is_input else ())
         subject = " and ".join(f"`{name}`" for name in names)
         lead = "These come on top of the keys of [every input](#every-input). " if is_input else ""
-        parts += [f"## {subject}", f"{lead}See also {_EXPLAINED_IN[names[0]]}.", _table(_KEY_COLUMNS, rows)]
-    return _page("The study file's keys", parts)
+        parts += [f"## {subject}", f"{lead}See also {_EXPLAINED_IN[names[0]]}.", table(_KEY_COLUMNS, rows)]
+    return page("The study file's keys", parts)
 
 
 def parameters_page():
@@ -77,7 +70,7 @@ def parameters_page():
     parts = [
         "An entry under `models` takes [the keys of every entry](keys.md#models), and beside them the parameters of the model\n"
         "that it names. [Models](models.md) explains how they work. A preset is a value that the name brings with it, and that you may override.",
-        _table(("model", "what it is", "preset", "parameters"), rows),
+        table(("model", "what it is", "preset", "parameters"), rows),
     ]
     sets = {base for kind in kinds.values() for base in kind.parameters.__mro__ if dataclasses.is_dataclass(base)}
     for parameters in sorted(sets, key=lambda cls: (len(cls.__mro__) > 2, _title_of_set(cls).lower())):
@@ -85,61 +78,8 @@ def parameters_page():
         parts.append(_who_takes(parameters, kinds))
         own = [key for key in keys_of(parameters) if key.owner is parameters]
         if own:
-            parts.append(_table(_KEY_COLUMNS, [_key_row(key, fields_of(parameters)[key.name]) for key in own]))
-    return _page("The models' parameters", parts)
-
-
-def commands_page():
-    commands = typer.main.get_command(app).commands
-    stages = {stage.name for stage in PIPELINE}
-    shared = [option for option in commands["run"].params if option.name in ("out", "assignments")]
-    parts = [
-        "`newsalpha COMMAND --help` prints the same as this page. Every command that takes a study file also takes these options.",
-        _table(("option", "default", "meaning"), map(_option_row, shared)),
-        "Each [stage](running.md#stages) is a command too, as in `newsalpha train STUDY.yaml`, and has no further options.",
-    ]
-    for name, command in commands.items():
-        if name in stages:
-            continue
-        own = [
-            option for option in command.params if option.name not in ("out", "assignments", "study") or name == "init"
-        ]
-        arguments = [option.metavar for option in command.params if option.param_type_name == "argument"]
-        parts += [f"## {name}", f"```text\n{' '.join(['newsalpha', name, *arguments])}\n```", command.help]
-        if rows := [_option_row(option) for option in own if option.help or option.param_type_name == "option"]:
-            parts.append(_table(("argument", "default", "meaning"), rows))
-    return _page("Commands", parts)
-
-
-def python_page():
-    study = newsalpha.Study
-    methods = [name for name in vars(study) if not name.startswith("_") and inspect.getdoc(getattr(study, name))]
-    methods = [name for name in methods if name != "run_stages"]
-    functions = {"newsalpha": (newsalpha.compare, newsalpha.register_model), "newsalpha.models": (load_model,)}
-    rows = [_call_row("Study" if name == "load" else "study", name, getattr(study, name)) for name in methods]
-    directives = [f"::: newsalpha.study.Study\n    options: {{members: [{', '.join(methods)}]}}"]
-    for package, members in functions.items():
-        rows += [_call_row(package, function.__name__, function) for function in members]
-        directives += [f"::: {function.__module__}.{function.__name__}" for function in members]
-    parts = [
-        "Everything starts from a `Study`, which is a study's settings together with its output folder. A fault in the input raises\n"
-        "`newsalpha.InputError`. The examples run in a folder where `newsalpha synth demo` has written a synthetic study.",
-        '```python\nfrom newsalpha import Study\n\nstudy = Study.load("demo/study.yaml").run()\n```',
-        _table(("call", "what it does"), rows),
-        "`help(Study.run)` and the like print each call's parameters and an example, and the manual's site shows them below.\n"
-        "[DataFrames and notebooks](dataframes.md) shows how to pass frames, and [The report](report.md) lists the charts of `study.plot`.",
-        "<!-- site\n" + "\n\n".join(directives) + "\n-->",
-    ]
-    return _page("The Python interface", parts)
-
-
-def _page(title, parts):
-    return "\n\n".join([f"# {title}", NOTICE, *parts]) + "\n"
-
-
-def _table(titles, rows):
-    lines = [titles, ["---"] * len(titles), *rows]
-    return "\n".join("| " + " | ".join(line) + " |" for line in lines)
+            parts.append(table(_KEY_COLUMNS, [_key_row(key, fields_of(parameters)[key.name]) for key in own]))
+    return page("The models' parameters", parts)
 
 
 def _sections():
@@ -189,23 +129,8 @@ def _link_to_section(section):
 
 def _key_row(key, described, is_required=False):
     assert key.sentence, f"{key.owner.__name__}.{key.name} needs a sentence under its field"
-    default = "required" if is_required else _default_in_words(described.get("default"))
+    default = "required" if is_required else default_in_words(described.get("default"))
     return f"`{key.name}`", _type_in_words(described), default, key.sentence
-
-
-def _default_in_words(value):
-    if value is None or value in ((), [], {}):
-        return ""
-    text = _as_yaml(value)
-    return f"`{text}`" if len(text) <= _LONGEST_DEFAULT else "built in"
-
-
-def _as_yaml(value):
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_as_yaml, value))}]"
-    if isinstance(value, float):
-        return f"{value:f}".rstrip("0").rstrip(".")
-    return value if isinstance(value, str) else json.dumps(value)
 
 
 def _type_in_words(described):
@@ -235,7 +160,7 @@ def _module_sentence(name):
 
 
 def _preset(kind):
-    return [f"`{key}: {_as_yaml(value)}`" for key, value in kind.preset.items()]
+    return [f"`{key}: {as_yaml(value)}`" for key, value in kind.preset.items()]
 
 
 def _title_of_set(parameters):
@@ -254,18 +179,3 @@ def _who_takes(parameters, kinds):
     takers = "every model" if len(names) == len(kinds) else ", ".join(names)
     bases = [_link_to_set(base) for base in parameters.__mro__[1:] if dataclasses.is_dataclass(base)]
     return f"These belong to {takers}." + (f" They include the parameters under {', '.join(bases)}." if bases else "")
-
-
-def _option_row(option):
-    is_argument = option.param_type_name == "argument"
-    name = option.metavar if is_argument else " ".join(filter(None, [option.opts[0], option.metavar]))
-    default = "required" if option.required else "" if option.default is False else _default_in_words(option.default)
-    return f"`{name}`", default, option.help or ""
-
-
-def _call_row(owner, name, function):
-    summary = " ".join(inspect.getdoc(function).split("\n\n")[0].split())
-    if isinstance(function, property):
-        return f"`{owner}.{name}`", summary
-    parameters = [one.replace(annotation=one.empty) for one in inspect.signature(function).parameters.values()]
-    return f"`{owner}.{name}({', '.join(str(one) for one in parameters if one.name != 'self')})`", summary
