@@ -20,9 +20,10 @@ def chosen_settings(settings: Mapping[str, Any]) -> dict[str, object]:
 def _changed(dump: Mapping[str, Any], section: type[BaseModel], defaults: Mapping[str, Any]) -> dict[str, Any]:
     if section is ModelSpec:
         kind = built_in_kind(dump["name"])
-        preset = ModelSpec(name=dump["name"], **kind.preset).model_dump(mode="json", exclude={"name"}) if kind else {}
+        plain_entry = ModelSpec.model_validate({"name": dump["name"], **(kind.preset if kind else {})})
+        preset = plain_entry.model_dump(mode="json", exclude={"name"})
         defaults = {**defaults, **preset, "identity": dump.get("identity")}
-    changed = {}
+    changed: dict[str, Any] = {}
     for key, value in dump.items():
         if key in defaults and value == defaults[key]:
             continue

@@ -100,7 +100,7 @@ class SweepChart:
 
     def _shapes(self, view: str) -> list[dict[str, object]]:
         """Outline the marked rules. Those of other views are hidden, and so stay in the key."""
-        shapes = []
+        shapes: list[dict[str, object]] = []
         for name, _, rule, line, reach in self._marks:
             x = self._columns.index(_threshold(rule))
             y = self._rows.index(_value(rule, self._down))

@@ -20,6 +20,7 @@ from newsalpha.analysis.report.summary import Summary
 # Of one slice, the largest groups are shown.
 _MOST_IN_THE_CHART = 5
 _MOST_IN_THE_TABLE = 20
+_LEAST_SHARE = 0.01  # of the largest group; a smaller one's interval would dwarf the others in the chart
 
 
 def _largest(summary: Summary, most: int) -> list[SliceGroup]:
@@ -36,7 +37,9 @@ def _is_significant(group: SliceGroup) -> bool:
 
 
 def _figures(summary: Summary) -> NamedFigures:
-    groups = [group for group in _largest(summary, _MOST_IN_THE_CHART) if group.ic_low is not None]
+    tested = [group for group in _largest(summary, _MOST_IN_THE_CHART) if group.ic_low is not None]
+    least = _LEAST_SHARE * max((group.documents for group in tested), default=0)
+    groups = [group for group in tested if group.documents >= least]
     if not groups:
         return
 
