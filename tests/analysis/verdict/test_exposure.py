@@ -44,6 +44,7 @@ def test_an_edge_that_ends_at_the_cutoff_is_not_claimed(tmp_path):
 
     summary = with_cutoff(tmp_path, days[MIDDLE])
     assert (summary["verdict"]["kind"], summary["verdict"]["judged_after"]) == ("no_evidence", str(days[MIDDLE]))
+    assert summary["key_figures"]["ic"]["high"] < 0.1 < summary["evaluation"]["forward_ic"]
     assert summary["evaluation"] == fooled["evaluation"]
     (model,) = summary["hindsight"]
     assert model["exposed"]["documents"] + model["after"]["documents"] == summary["evaluation"]["documents"]
