@@ -20,7 +20,7 @@ test: install .venv/installed-for-tests
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-slow: install .venv/installed-for-tests .venv/tools/installed .venv/tools/hadoop/installed .venv/tools/llama/installed
-	$(BIN)/pytest tests/slow/test_*.py
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile tests/slow/test_*.py
 
 benchmark: install .venv/installed-for-tests
 	$(BIN)/python -m tests.benchmarks.pipeline

@@ -81,7 +81,7 @@ _STAGES = (
             "factors",
             "price_faults",
         ),
-        version=5,
+        version=4,
         shortcuts=("survivors_only",),
         shared=True,
     ),
