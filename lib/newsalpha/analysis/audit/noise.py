@@ -31,6 +31,7 @@ class Predictions:
     @classmethod
     def of(cls, run: Tables) -> "Predictions":
         values = _indexed(run.read("predictions", _KEYS + _VALUES))
+        values = values[~values.index.duplicated()]  # `upsample_first` validates on copies of a document
         return cls(values, run.facts_of("predictions", TrainingFacts).folds)
 
 
