@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from sklearn.naive_bayes import MultinomialNB
 from newsalpha import InputError, Study, register_model
 from newsalpha.analysis.audit.placebos import is_above_zero
 from newsalpha.analysis.audit.shuffles import labels_of_other_companies
+from newsalpha.analysis.audit.variants import Variant
 from newsalpha.analysis.events.survivors import judge_deaths
 from newsalpha.tools.synth.write import write_synthetic
 from tests.helpers import ROOT, inputs_copy, newsalpha, sessions_between, signal_study, study_file
@@ -300,3 +302,20 @@ def test_no_labelled_row_keeps_its_own_companys_label():
         )
         donors = rows.iloc[labels_of_other_companies(pa.Table.from_pandas(rows), rng)].reset_index(drop=True)
         assert (donors != rows).any(axis=1).all()
+
+
+@pytest.mark.parametrize("entry", ["close", "open"])
+def test_reversed_returns_reach_the_labels_and_the_covariates(small, tmp_path, entry):
+    """Otherwise a leak through a stock's own prices would pass."""
+    study = Study.load(study_file(small), tmp_path / "study", {"entry": entry}).run("covariates")
+    middle = study.table("labels").session.pipe(lambda days: days.iloc[len(days) // 2])
+    variant = Variant(study, str(tmp_path / "variant"), borrowed=("stories", "prices", "documents"), changes={})
+    variant.reverse_returns_after(int(study.sessions().number_of(np.array([middle], "datetime64[D]"))[0]))
+    variant.run_stages([variant.stage("labels"), variant.stage("covariates")])
+    for table, column in (("labels", "forward_return"), ("covariates", "last_return")):
+        both = (
+            study.table(table).merge(variant.frame(table), on=["document_id", "session"]).dropna(subset=f"{column}_x")
+        )
+        before, after = both[both.session < middle], both[both.session > middle + timedelta(days=7)]
+        assert before[f"{column}_x"].equals(before[f"{column}_y"])
+        assert after[f"{column}_x"].corr(after[f"{column}_y"]) < -0.99

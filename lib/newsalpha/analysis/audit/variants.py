@@ -11,6 +11,7 @@ from newsalpha.core.instants import micros
 from newsalpha.engine.published import Published, Stored
 from newsalpha.engine.runner import Runner
 from newsalpha.engine.stage import Stage
+from newsalpha.inputs.market import yearly
 from newsalpha.inputs.market.panel import Panel
 from newsalpha.storage import filesystem
 from newsalpha.storage.files import DataFile, Piece
@@ -71,6 +72,7 @@ class Variant(Runner):
         }
         for table, panel in closes.items():
             self.alter(table, partial(_mirrored, closes=panel, number=number))
+        self.alter(yearly.TABLE, partial(_mirrored_years, closes=closes["prices"], number=number))
 
     def alter(self, table: str, change: Change, is_unaffected: FileTest = lambda file: False) -> None:
         """Let later stages read a changed copy of a table, if the study has that table."""
@@ -120,12 +122,27 @@ def _as_listed_on(companies: pa.Table, day: np.datetime64) -> pa.Table:
 def _mirrored(rows: pa.Table, closes: Panel, number: int) -> pa.Table:
     """Reflect the prices after a session in that session's close, so that a doubling becomes a halving."""
     pivots = closes.at(closes.owners(_with_company(rows)["company"]), np.array(number))
-    is_reflected = (rows["number"].to_numpy() > number) & ~np.isnan(pivots)
+    is_later = rows["number"].to_numpy() > number
     for name in ("close", "open"):
-        prices = rows[name].to_numpy()
-        reflected = np.where(is_reflected, pivots**2 / prices, prices)
+        reflected = _reflected(rows[name].to_numpy(), pivots, is_later)
         rows = _with_column(rows, name, pa.array(reflected, from_pandas=True))
     return rows
+
+
+def _mirrored_years(rows: pa.Table, closes: Panel, number: int) -> pa.Table:
+    """Do the same to the prices by year, which labels and covariates read."""
+    years = rows["prices"].combine_chunks()
+    lengths = years.value_lengths().to_numpy()
+    offsets = np.append(0, np.cumsum(lengths))
+    prices = years.flatten().to_numpy()
+    numbers = np.repeat(rows["number"].to_numpy() - offsets[:-1], lengths) + np.arange(len(prices))
+    pivots = np.repeat(closes.at(closes.owners(rows["company"]), np.array(number)), lengths)
+    reflected = _reflected(prices, pivots, is_later=numbers > number)
+    return _with_column(rows, "prices", pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), pa.array(reflected)))
+
+
+def _reflected(prices: np.ndarray, pivots: np.ndarray, is_later: np.ndarray) -> np.ndarray:
+    return np.where(is_later & ~np.isnan(pivots), pivots**2 / prices, prices)
 
 
 def _with_company(rows: pa.Table) -> pa.Table:
