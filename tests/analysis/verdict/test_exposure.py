@@ -81,3 +81,11 @@ def test_the_gap_between_named_and_masked_agrees_with_statsmodels(is_masked):
     daily = ((unit(named) - unit(masked)) * unit(returns)).reshape(400, 10).mean(axis=1)
     theirs = sm.OLS(daily, np.ones(400)).fit(cov_type="HAC", cov_kwds={"maxlags": 5})
     assert (found.gap, found.t) == (pytest.approx(theirs.params[0]), pytest.approx(theirs.tvalues[0], rel=0.02))
+
+
+def test_a_variant_that_may_know_the_test_period_cannot_win(tmp_path):
+    market_in(tmp_path, works_until=np.inf)
+    models = [[{"name": "tone", "word_list": "words.csv", "knowledge_cutoff": day}] for day in (date(2001, 1, 1), None)]
+    table = Study.load(tmp_path / "study.yaml", overrides={"models": ["company"]}).variants({"models": models})
+    assert table.wins.tolist() == [False, True, False]
+    assert table.caveat.iloc[2] == "has a model that may know the test period"

@@ -94,12 +94,17 @@ def _entrant(run: Run, first: Run, correlations: DailyCorrelations) -> Entrant:
         hold=run.hold,
         is_ruined=run.ruined_on is not None,
         has_shortcuts=bool(run.summary.shortcuts),
+        is_exposed=run.summary.events.after_cutoff is not None,
     )
 
 
 def _row(name: str, run: Run, entrant: Entrant, standing: Standing, is_unbeaten: bool) -> Row:
     deflation = run.summary.backtest.deflated_sharpe
-    caveats = {f"lost all capital on {run.ruined_on}": entrant.is_ruined, "takes shortcuts": entrant.has_shortcuts}
+    caveats = {
+        f"lost all capital on {run.ruined_on}": entrant.is_ruined,
+        "takes shortcuts": entrant.has_shortcuts,
+        "has a model that may know the test period": entrant.is_exposed,
+    }
     return Row(
         name=name,
         net_alpha_bps=finite(run.alpha_bps.mean()),

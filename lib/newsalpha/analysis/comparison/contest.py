@@ -22,6 +22,7 @@ class Entrant(NamedTuple):
     hold: int
     is_ruined: bool = False
     has_shortcuts: bool = False
+    is_exposed: bool = False  # its model may know how some of the test period's stories ended
 
 
 class Standing(NamedTuple):
@@ -80,7 +81,7 @@ def may_be_best(entrants: Sequence[Entrant]) -> list[bool]:
 
 
 def _can_win(entrant: Entrant) -> bool:
-    return not (entrant.is_ruined or entrant.has_shortcuts)
+    return not (entrant.is_ruined or entrant.has_shortcuts or entrant.is_exposed)
 
 
 def _chances(family: dict[tuple[int, str], pd.Series], span: int, horizon: int) -> dict[tuple[int, str], float]:

@@ -38,6 +38,10 @@ class _Verdict(msgspec.Struct):
     kind: str | None = None
 
 
+class _Events(msgspec.Struct):
+    after_cutoff: object = None  # not None if the model may know some of the test period
+
+
 class _Summary(msgspec.Struct):
     """What a comparison needs of summary.json. It asks for no more, so that those of earlier releases can be read."""
 
@@ -45,6 +49,7 @@ class _Summary(msgspec.Struct):
     evaluation: _Evaluation
     backtest: _Backtest
     verdict: _Verdict
+    events: _Events = msgspec.field(default_factory=_Events)
     shortcuts: list[str] = []
     provenance: dict[str, _Stage] = {}
 
