@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from newsalpha.core.instants import micros
@@ -131,10 +132,10 @@ def _mirrored(rows: pa.Table, closes: Panel, number: int) -> pa.Table:
 
 def _mirrored_years(rows: pa.Table, closes: Panel, number: int) -> pa.Table:
     """Do the same to the prices by year, which labels and covariates read."""
-    years = rows["prices"].combine_chunks()
-    lengths = years.value_lengths().to_numpy()
+    years = rows["prices"]
+    lengths = pc.list_value_length(years).to_numpy()
     offsets = np.append(0, np.cumsum(lengths))
-    prices = years.flatten().to_numpy()
+    prices = pc.list_flatten(years).to_numpy()
     numbers = np.repeat(rows["number"].to_numpy() - offsets[:-1], lengths) + np.arange(len(prices))
     pivots = np.repeat(closes.at(closes.owners(rows["company"]), np.array(number)), lengths)
     reflected = _reflected(prices, pivots, is_later=numbers > number)
