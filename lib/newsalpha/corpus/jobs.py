@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import TypeVar
 
+from newsalpha.core.batching import in_groups
 from newsalpha.core.threads import CORES
 from newsalpha.engine.context import Context
 from newsalpha.storage.files import Piece
@@ -93,14 +94,4 @@ def groups_within_years(months: Sequence[Month], size: Callable[[Month], int], j
 def consecutive_groups(months: Sequence[Work], size: Callable[[Work], int], job_size: int) -> Iterator[list[Work]]:
     """Put neighbouring months together until they reach `job_size`, or less where cores would else stand idle."""
     enough = min(job_size, sum(map(size, months)) // (_JOBS_PER_CORE * CORES))
-    group: list[Work] = []
-    filled = 0
-    for month in months:
-        group.append(month)
-        filled += size(month)
-        if filled >= enough:
-            yield group
-            group = []
-            filled = 0
-    if group:
-        yield group
+    return in_groups(months, size, enough)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from newsalpha.core.batching import in_groups
 from newsalpha.core.processes import process_count
-from newsalpha.core.threads import Job
 from newsalpha.engine.tasks import Engine
 from newsalpha.errors import InputError
 from newsalpha.models.language.question import Question, Usage
@@ -87,7 +87,7 @@ class Answers:
             if before.needed.calls == 0:
                 return
             stored = self._stored_for(question)
-            jobs = _in_groups(_new_texts(stored, batches, found_rows=[]), lambda _: 1, question.texts_per_job)
+            jobs = in_groups(_new_texts(stored, batches, found_rows=[]), lambda _: 1, question.texts_per_job)
             for result in self._results(question, jobs):
                 self.spent[question.model_name] += result.usage
                 if result.fault:
@@ -133,7 +133,7 @@ class Answers:
         run_job = partial(_ask_and_store, folder=self._folder, question=question)
         # A server is called from the driver alone, which keeps its key there and `concurrency` true.
         if self._engine and not question.is_remote and self._executors_can_help:
-            for some in _in_groups(jobs, _characters, _CHARACTERS_PER_SPARK_JOB):
+            for some in in_groups(jobs, _characters, _CHARACTERS_PER_SPARK_JOB):
                 yield from self._engine.run(run_job, some, _characters)
             return
         for job in jobs:
@@ -163,20 +163,6 @@ def _new_texts(stored: StoredAnswers, batches: Batches, found_rows: list[np.ndar
             if keys[place] not in seen:
                 seen.add(keys[place])
                 yield texts[place]
-
-
-def _in_groups(items: Iterable[Job], size: Callable[[Job], int], group_size: int) -> Iterator[list[Job]]:
-    group: list[Job] = []
-    filled = 0
-    for item in items:
-        group.append(item)
-        filled += size(item)
-        if filled >= group_size:
-            yield group
-            group = []
-            filled = 0
-    if group:
-        yield group
 
 
 def _characters(texts: list[str]) -> int:
