@@ -1,13 +1,15 @@
 import gzip
 import json
+import random
 import tracemalloc
 from datetime import UTC, datetime
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 
 from newsalpha import InputError
-from newsalpha.inputs.news import archive_lines
+from newsalpha.inputs.news import archive, archive_lines
 from newsalpha.inputs.news.archive import read_archive
 from newsalpha.storage import filesystem
 from tests.helpers import archive_text, item, put
@@ -189,3 +191,60 @@ def test_an_endless_line_is_refused_before_it_is_read_to_its_end(tmp_path, monke
         with pytest.raises(InputError, match="an item is longer than 1 MB"):
             list(archive_lines.ArchiveLines(path, stream))
         assert stream.tell() < 2 << 20
+
+
+ODD_FIELDS = {
+    "urgency": [1, 3, "1", None, 1.0],
+    "messageType": [0, 1, 2, 3, 4, 7, "7", None],
+    "takeSequence": [0, 1, 2, -4, 1 << 40, None],
+    "pubStatus": ["stat:usable", "stat:withheld", "stat:new", None],
+    "altId": ["n1", "", None],
+    "id": ["own", "", None],
+    "firstCreated": ["2019-03-12T09:00:00Z", "2019-03-12T23:00:00+01:00", "20190312T0900", "", None, "soon"],
+    "versionCreated": ["2019-03-12T10:00:00.123456Z", "2019-03-12 10:00", "", None],
+    "subjects": [None, [], ["R:ACME.O^A1"], ["R:" + "X" * 70, "R:A&B.N"], ["R:ACME.O" + "X" * 9], ["R:BA.L", "N2:US"]],
+}
+
+
+def plainly(message):
+    """The kind, take and times of a message, 'broken', or None if it is not wanted."""
+    data = message["data"]
+    urgency, message_type, take = (int(data[key] or 0) for key in ("urgency", "messageType", "takeSequence"))
+    if message_type == 7 or data["pubStatus"] == "stat:withheld":
+        kind = "withdrawal"
+    elif not any(code[2:].partition("^")[0] in WANTED for code in data["subjects"] or []):
+        return None
+    elif 1 in (urgency, message_type):
+        kind = "alert"
+    else:
+        kind = "take" if message_type in (3, 4) or (not message_type and take > 1) else "story"
+    texts = [text for text in [data["versionCreated"], *(s["timestamp"] for s in message["timestamps"])] if text]
+    if not texts or data["firstCreated"] == "soon":
+        return "broken"
+    times = [pd.to_datetime(text, utc=True) for text in (*texts, data["firstCreated"]) if text]
+    return kind, min(max(take or 1, 0), 1 << 30), times[0], max(times)
+
+
+@pytest.mark.parametrize("batch_bytes", [1, 4 << 20], ids=["a few at a time", "all at once"])
+def test_odd_messages_are_read_as_a_plain_loop_reads_them(tmp_path, monkeypatch, batch_bytes):
+    monkeypatch.setattr(archive, "_BATCH_BYTES", batch_bytes)
+    monkeypatch.setattr(archive_lines, "CHUNK_BYTES", 1500)
+    chance = random.Random(19)
+    messages = [item("2019-03-12T20:05", body="x" * chance.randrange(70)) for _ in range(400)]
+    for message in messages:
+        message["data"] |= {key: chance.choice(values) for key, values in ODD_FIELDS.items()}
+        hours = chance.sample(range(10, 24), chance.randrange(3))
+        message["timestamps"] = [{"name": "recorded", "timestamp": f"2019-03-12T{hour}:00:00Z"} for hour in hours]
+    expected = dict(enumerate(map(plainly, messages), start=1))
+    stories, rejects, count = read(put(tmp_path / "a", archive_text(messages)))
+    found = {s["position"]: (s["kind"], s["take"], s["issued_at"], s["known_at"]) for s in stories}
+    found |= {reject.position: "broken" for reject in rejects}
+    assert found == {position: outcome for position, outcome in expected.items() if outcome}
+    assert count == 400
+    assert min(len(stories), len(rejects)) > 30
+
+
+def test_a_bad_time_costs_no_other_item_of_its_line(tmp_path):
+    line = ", ".join(map(json.dumps, [ITEMS[0], item("yesterday"), ITEMS[2]]))
+    stories, [reject], count = read(put(tmp_path / "a", archive_text([ITEMS[0], line, ITEMS[2]])))
+    assert ([story["position"] for story in stories], reject.position, count) == ([1, 2, 4, 5], 3, 5)

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from newsalpha.errors import InputError
-from newsalpha.inputs.news.scan import NEWLINE, reflow, start_of_list
+from newsalpha.inputs.news.scan import MARGIN, reflow, start_of_list
 
 CHUNK_BYTES = 512 << 10  # so that it is still in the cache when it is scanned
 _CHUNKS_JUDGED = 4  # the start of a file, which shows how it is laid out
@@ -55,7 +55,7 @@ class ArchiveLines:
             )
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        """Yield chunks that end with a newline. Each is overwritten by the next."""
+        """Yield chunks of whole lines, followed by the scan's `MARGIN`. Each is overwritten by the next."""
         # Room for the longest item, of which only the pages that are written to take memory.
         buffer = mmap.mmap(-1, MAX_ITEM_BYTES + CHUNK_BYTES, access=mmap.ACCESS_COPY)
         buffer[: len(self._head)] = self._head
@@ -69,7 +69,7 @@ class ArchiveLines:
             held += arrived
             chunk_end = buffer.rfind(b"\n", 0, max(held - _TAIL_BYTES, 0)) + 1
             if chunk_end:
-                yield data[:chunk_end]
+                yield data[: chunk_end + MARGIN]  # which the tail that is held back fills
                 held -= chunk_end
                 data[:held] = data[chunk_end : chunk_end + held]
             if held > MAX_ITEM_BYTES:
@@ -78,7 +78,7 @@ class ArchiveLines:
                 )
             arrived = self._stream.readinto(memoryview(buffer)[held : held + CHUNK_BYTES])
         last_lines = self._without_closing(buffer[:held])
-        yield np.append(np.frombuffer(last_lines, np.uint8), np.uint8(NEWLINE))
+        yield np.frombuffer(bytearray(last_lines + b"\n" + bytes(MARGIN)), np.uint8)
 
     def _without_closing(self, tail: bytes) -> bytes:
         """Cut the end of the envelope off the file's last bytes, and refuse a file that lacks it."""

@@ -5,38 +5,39 @@ from collections.abc import Iterable
 import numpy as np
 
 from newsalpha.core.kernels import kernel
+from newsalpha.core.wide_reads import BLOCK, bits_where, lowest_bit, word_at
 
+MARGIN = 2 * BLOCK  # bytes of any content that must follow a chunk, since the scan reads ahead
 NEWLINE, SPACE, QUOTE, COMMA, COLON, BACKSLASH = b'\n ",:\\'
 OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET = b"{}[]"
-_R, _T, _S, _P, _E, _U, _CARET, _SEVEN = b"Rtspeu^7"
-_SUBJECTS = np.frombuffer(b'"subjects"', np.uint8)
-_MESSAGE_TYPE = np.frombuffer(b'"messageType"', np.uint8)
-_STATUS = np.frombuffer(b'"stat:', np.uint8)
-_FILTER_SIZE = 1 << 20
-_HASH_MULTIPLIER = 1_000_003
-_MARKS_A_WORD = 8  # marks are rare, so they are looked at a 64-bit word at a time
+_R, _S, _M, _U, _CARET, _SEVEN = b"Rsmu^7"
+_SUBJECTS, _MESSAGE_TYPE_HEAD, _MESSAGE_TYPE_TAIL = np.frombuffer(b'subjectsmessageTageType"', "<u8")
+_RIC_START = len('"R:')
+_STATUS_COLON = len('"stat')
+_SUBJECTS_QUOTE = len('"subjects')
+_MESSAGE_TYPE_QUOTE = len('"messageType')
 _LIST_HAS_ENDED = -(1 << 40)  # a depth from which no brackets lead back to 0, so that what follows stays one line
-_TALLY_SIZE = 1 << 16
-_TALLIED_BYTES = 16  # of a RIC; no company's is longer
-_WINDOW = 1 << 14  # marked and then listed while it is still in the first-level cache
+_FILTER_BITS = 20
+_TALLY_BITS = 16
+_NAME_BYTES = 16  # of a RIC that are hashed and tallied; no company's is longer
+_FIRST_BYTES = np.array([(1 << 8 * min(count, 8)) - 1 for count in range(_NAME_BYTES + 1)], np.uint64)
+_MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)  # odd, and with bits that look random
+_ONE = np.uint64(1)
 
 
 @kernel
-def _slot(data: np.ndarray, start: int, end: int) -> int:
-    """Hash these bytes to a place in the symbol filter."""
-    value = 0
-    for at in range(start, end):
-        value = (value * _HASH_MULTIPLIER + data[at]) & 0xFFFFFFFF
-    return (value ^ (value >> 13)) % _FILTER_SIZE
+def _hashed(head: np.uint64, tail: np.uint64) -> int:
+    """Hash a RIC's first 16 bytes, which are given as two numbers, to a place in the symbol filter."""
+    mixed = head * _MIXERS[0] + tail * _MIXERS[1]
+    return np.int64(mixed >> np.uint64(64 - _FILTER_BITS))  # type: ignore[return-value]
 
 
 def symbol_filter(symbols: Iterable[str]) -> np.ndarray:
-    """Make a table that is true at each wanted RIC's hash. A chance hit only costs a parse."""
-    table = np.zeros(_FILTER_SIZE, np.bool_)
-    for symbol in symbols:
-        spelled = np.frombuffer(bytearray(symbol.encode()), np.uint8)
-        table[_slot(spelled, 0, len(spelled))] = True
-    return table
+    """Make a table of bits that is set at each wanted RIC's hash. A chance hit only costs a parse."""
+    names = np.array([symbol.encode() for symbol in symbols], f"S{_NAME_BYTES}").view("<u8").reshape(-1, 2)
+    table = np.zeros(1 << _FILTER_BITS, np.bool_)
+    table[[_hashed(head, tail) for head, tail in names]] = True
+    return np.packbits(table, bitorder="little")
 
 
 class SkippedRics:
@@ -46,177 +47,144 @@ class SkippedRics:
     """
 
     def __init__(self) -> None:
-        self.counts = np.zeros(_TALLY_SIZE, np.int32)
-        self.names = np.zeros((_TALLY_SIZE, 2), "<u8")  # each RIC's bytes, as two numbers that are quick to compare
+        self.table = np.zeros((1 << _TALLY_BITS, 3), "<u8")  # a RIC's bytes as two numbers, and its count
 
     def take(self, most: int) -> dict[str, int]:
         """Return the commonest, and start again."""
-        used = np.flatnonzero(self.counts > 0)
-        places = used[np.argsort(-self.counts[used], kind="stable")[:most]]
-        names = [name.decode(errors="replace") for name in self.names[places].view("S16").ravel().tolist()]
-        counts = self.counts[places].tolist()
-        self.counts[:] = 0
-        return dict(zip(names, counts, strict=True))
+        counts = self.table[:, 2].astype(np.int64)
+        least = max(np.partition(counts, -most)[-most], 1)
+        common = np.flatnonzero(counts >= least)
+        places = common[np.argsort(-counts[common], kind="stable")[:most]]
+        spelled = np.ascontiguousarray(self.table[places, :2]).view(f"S{_NAME_BYTES}").ravel()
+        names = [name.decode(errors="replace") for name in spelled.tolist()]
+        self.table[:, 2] = 0
+        return dict(zip(names, counts[places].tolist(), strict=True))
 
 
 @kernel
-def _tally(data: np.ndarray, starts: np.ndarray, counts: np.ndarray, names: np.ndarray) -> None:
-    """Count the RICs that start at these places in the arrays of a `SkippedRics`."""
-    for start in starts:
-        head = np.uint64(0)
-        tail = np.uint64(0)
-        for length in range(_TALLIED_BYTES + 1):
-            byte = data[start + length]
-            if byte == QUOTE or byte == _CARET or byte == NEWLINE:  # noqa: SIM109 (numba)
-                break
-            shifted = np.uint64(byte) << np.uint64(8 * (length % 8))
-            if length < 8:
-                head |= shifted
-            else:
-                tail |= shifted
+def _tally(rics: np.ndarray, table: np.ndarray) -> None:
+    """Count these RICs, each a row of two numbers, in the table of a `SkippedRics`."""
+    for ric in range(len(rics)):
+        head, tail = rics[ric, 0], rics[ric, 1]
+        place = _hashed(head, tail) >> (_FILTER_BITS - _TALLY_BITS)
+        if table[place, 2] == 0:
+            table[place, 0] = head
+            table[place, 1] = tail
+        if table[place, 0] == head and table[place, 1] == tail:
+            table[place, 2] += _ONE
         else:
-            continue  # it is too long
-        place = _slot(data, start, start + length) % _TALLY_SIZE
-        if counts[place] == 0:
-            names[place, 0] = head
-            names[place, 1] = tail
-        counts[place] += 1 if names[place, 0] == head and names[place, 1] == tail else -1
-
-
-@kernel
-def _mark(data: np.ndarray, marks: np.ndarray) -> None:
-    """Flag each line end, and each byte that may end `R:`, `stat:`, `"subjects"` or `"messageType"`.
-
-    `marks[n]` is the flag of `data[n + 2]`. The loop has no branches, so that it is vectorised.
-    """
-    for at in range(len(data) - 2):
-        first, second, third = data[at], data[at + 1], data[at + 2]
-        ends_prefix = (third == COLON) & ((second == _R) | (second == _T))
-        ends_like_subjects = (first == _T) & (second == _S)
-        ends_like_type = (first == _P) & (second == _E)
-        ends_key = (third == QUOTE) & (ends_like_subjects | ends_like_type)
-        marks[at] = (third == NEWLINE) | ends_prefix | ends_key
+            table[place, 2] -= _ONE
 
 
 @kernel
 def _marked_places(data: np.ndarray) -> np.ndarray:
-    """List the places of the bytes that `_mark` flags.
+    """List the line ends, and the quotes that may open a RIC, an unusual status, "subjects" or "messageType".
 
-    A branch on each mark would be mispredicted, so every candidate is written down, and only a marked one is counted.
+    A branch for each block would be mispredicted. So the marks of every block are written down, and kept if any is set.
     """
-    places = np.empty(len(data) + _MARKS_A_WORD, np.int32)  # pages that are never touched cost nothing
-    words = np.zeros(_WINDOW // _MARKS_A_WORD + 1, np.uint64)
-    marks = words.view(np.uint8)
-    marked_words = np.empty(len(words), np.uint32)
-    count = np.uint64(0)
-    for base in range(0, len(data) - 2, _WINDOW):
-        size = min(_WINDOW, len(data) - 2 - base)
-        _mark(data[base : base + size + 2], marks)
-        marks[size : size + _MARKS_A_WORD] = 0
-        word_count = np.uint64(0)
-        for word in range((size + _MARKS_A_WORD - 1) // _MARKS_A_WORD):
-            marked_words[word_count] = word
-            word_count += np.uint64(words[word] != 0)
-        for word in marked_words[:word_count]:
-            for step in range(_MARKS_A_WORD):
-                offset = word * _MARKS_A_WORD + step
-                places[count] = base + offset + 2
-                count += marks[offset]
+    size = len(data) - MARGIN
+    marks = np.empty(size // BLOCK + 1, np.uint64)
+    bases = np.empty(len(marks), np.int64)
+    kept = 0
+    for at in range(0, size, BLOCK):
+        like_ric = bits_where(data, at + 1, _R) & bits_where(data, at + 2, COLON)
+        like_status = bits_where(data, at + _STATUS_COLON, COLON) & ~bits_where(data, at + _STATUS_COLON + 1, _U)
+        like_subjects = bits_where(data, at + _SUBJECTS_QUOTE, QUOTE)
+        like_type = bits_where(data, at + 1, _M) & bits_where(data, at + _MESSAGE_TYPE_QUOTE, QUOTE)
+        like_any = like_ric | like_type | (bits_where(data, at + 1, _S) & (like_status | like_subjects))
+        found = bits_where(data, at, NEWLINE) | (bits_where(data, at, QUOTE) & like_any)
+        marks[np.uint64(kept)] = found
+        bases[np.uint64(kept)] = at
+        kept += found != 0
+    places = np.empty(kept * BLOCK, np.int32)  # pages that are never touched cost nothing
+    count = 0
+    for block in range(kept):
+        left = marks[block]
+        while left:
+            place = bases[block] + lowest_bit(left)
+            places[np.uint64(count)] = place
+            count += place < size
+            left &= left - _ONE
     return places[:count]
 
 
 @kernel
-def _ends_with(data: np.ndarray, at: int, text: np.ndarray) -> bool:
-    """Tell whether `text` is in `data` with its last byte at `at`."""
-    start = at + 1 - len(text)
-    for offset in range(len(text)):  # noqa: SIM110 (numba)
-        if start < 0 or data[start + offset] != text[offset]:
-            return False
-    return True
+def _ric_at(data: np.ndarray, start: int) -> tuple[int, np.uint64, np.uint64]:
+    """Return the length of the RIC that starts here, up to any escape, and its first 16 bytes as two numbers."""
+    ends = bits_where(data, start, QUOTE) | bits_where(data, start, _CARET)
+    length = lowest_bit(ends | bits_where(data, start, NEWLINE) | bits_where(data, start, BACKSLASH))
+    named = min(length, _NAME_BYTES)
+    head = word_at(data, start) & _FIRST_BYTES[named]
+    tail = word_at(data, start + 8) & _FIRST_BYTES[max(named - 8, 0)]
+    return length, head, tail
 
 
 @kernel
-def _asks_for_parse(data: np.ndarray, at: int, wanted: np.ndarray) -> bool:
-    """Tell whether the mark at `at` starts a wanted RIC, or shows that the item is a withdrawal."""
-    end = at + 1
-    starts_ric = data[at] == COLON and data[at - 1] == _R and data[at - 2] == QUOTE
-    if starts_ric:
-        while data[end] != QUOTE and data[end] != _CARET and data[end] != NEWLINE:
-            if data[end] == BACKSLASH:  # only a parser can tell which RIC an escape spells
-                return True
-            end += 1
-        return bool(wanted[_slot(data, at + 1, end)])
-    if _ends_with(data, at, _STATUS):
-        return bool(data[end] != _U)  # any status but `usable`
-    if _ends_with(data, at, _MESSAGE_TYPE):
-        while data[end] == SPACE or data[end] == COLON or data[end] == QUOTE:
-            end += 1
-        return bool(data[end] == _SEVEN)  # a deletion
-    return False
+def _may_withdraw(data: np.ndarray, at: int) -> bool:
+    """Tell whether the quote at `at` opens any status but `usable`, or the message type of a deletion."""
+    if data[at + 1] == _S:
+        return bool(data[at + _STATUS_COLON] == COLON)
+    end = at + _MESSAGE_TYPE_QUOTE
+    if word_at(data, at + 1) != _MESSAGE_TYPE_HEAD or word_at(data, end - 7) != _MESSAGE_TYPE_TAIL:
+        return False
+    while data[end] == SPACE or data[end] == COLON or data[end] == QUOTE:
+        end += 1
+    return bool(data[end] == _SEVEN)
 
 
 @kernel
-def _trimmed(data: np.ndarray, start: int, end: int) -> tuple[int, int]:
-    """Narrow a line's bounds so that they leave out the white space and commas at its ends."""
-    while start < end and (data[start] <= SPACE or data[start] == COMMA):
-        start += 1
-    while start < end and (data[end - 1] <= SPACE or data[end - 1] == COMMA):
-        end -= 1
-    return start, end
-
-
-@kernel
-def scan_lines(
-    data: np.ndarray, wanted: np.ndarray, ric_counts: np.ndarray, ric_names: np.ndarray
-) -> tuple[np.ndarray, int, int]:
+def scan_lines(data: np.ndarray, wanted: np.ndarray, skipped_rics: np.ndarray) -> tuple[np.ndarray, int, int]:
     """Choose the lines to parse, and return them with the numbers of items and of lines in `data`.
 
-    A chosen line is a row of four numbers: its start, its end, the items before it and the lines before it.
-    A line is skipped only if it is framed like one item, with braces around one list of subjects. Its RICs are
-    then counted in the arrays of a `SkippedRics`.
+    `data` is whole lines, and then a `MARGIN`. A chosen line is a row of four numbers: its start, its end, the items
+    before it and the lines before it. A line is skipped only if it is framed like one item, with braces around one list
+    of subjects. Its RICs are then counted in the table of a `SkippedRics`.
     """
     places = _marked_places(data)
-    chosen = np.empty((1024, 4), np.int64)
+    chosen = np.empty((len(places), 4), np.int64)
     chosen_count = 0
     items = 0
     lines = 0
-    ric_starts = np.empty(len(places), np.int64)  # of the skipped lines, and of this one
-    rics = 0
+    rics = np.empty((len(places), 2), np.uint64)  # of the skipped lines, and of this one
+    ric_count = 0
     # These four describe the line that is being walked.
-    line_start = 0
+    start = 0
     subject_lists = 0
     rics_before_line = 0
     must_parse = False
-    for at in range(min(2, len(data))):  # before the first mark: no item is this short
-        if data[at] == NEWLINE and data[0] <= SPACE:
-            line_start = at + 1
-            lines += 1
     for at in places:
-        if data[at] != NEWLINE:
-            if _ends_with(data, at, _SUBJECTS):
-                subject_lists += 1
-            elif not must_parse:
-                must_parse = _asks_for_parse(data, at, wanted)
-                if data[at - 1] == _R and data[at - 2] == QUOTE:
-                    ric_starts[rics] = at + 1
-                    rics += 1
-            continue
-        start, end = _trimmed(data, line_start, at)
-        if start < end:
+        if data[at] == NEWLINE:
+            end = at
+            while start < end and (data[start] <= SPACE or data[start] == COMMA):
+                start += 1
+            while start < end and (data[end - 1] <= SPACE or data[end - 1] == COMMA):
+                end -= 1
             is_framed = subject_lists == 1 and data[start] == OPEN_BRACE and data[end - 1] == CLOSE_BRACE
-            if must_parse or not is_framed:
-                if chosen_count == len(chosen):
-                    chosen = np.concatenate((chosen, chosen))
-                chosen[chosen_count] = start, end, items, lines
+            if start < end and (must_parse or not is_framed):
+                row = chosen[chosen_count]
+                row[0], row[1], row[2], row[3] = start, end, items, lines
                 chosen_count += 1
-                rics = rics_before_line
-            items += 1
-        lines += 1
-        line_start = at + 1
-        subject_lists = 0
-        rics_before_line = rics
-        must_parse = False
-    _tally(data, ric_starts[:rics], ric_counts, ric_names)
+                ric_count = rics_before_line
+            items += start < end
+            lines += 1
+            start = at + 1
+            subject_lists = 0
+            rics_before_line = ric_count
+            must_parse = False
+        elif data[at + 1] == _R:
+            length, head, tail = _ric_at(data, at + _RIC_START)
+            place = _hashed(head, tail)
+            is_wanted = (wanted[place >> 3] >> (place & 7)) & 1 != 0
+            is_escaped = data[at + _RIC_START + length] == BACKSLASH  # only a parser can tell what that spells
+            must_parse |= is_wanted | is_escaped
+            rics[ric_count, 0] = head
+            rics[ric_count, 1] = tail
+            ric_count += length <= _NAME_BYTES
+        elif word_at(data, at + 1) == _SUBJECTS:
+            subject_lists += data[at + _SUBJECTS_QUOTE] == QUOTE
+        else:
+            must_parse |= _may_withdraw(data, at)
+    _tally(rics[:ric_count], skipped_rics)
     return chosen[:chosen_count], items, lines
 
 
