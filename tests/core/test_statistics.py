@@ -5,7 +5,8 @@ import statsmodels.api as sm
 from scipy import stats
 
 from newsalpha import Study
-from newsalpha.core.statistics.ratios import best_of_noise, deflate_sharpe, probability_above, ratios_of
+from newsalpha.core.statistics.performance import ratios_of
+from newsalpha.core.statistics.ratios import best_of_noise, deflate_sharpe, probability_above
 from newsalpha.core.statistics.regression import newey_west
 from newsalpha.core.statistics.slopes import slope_of
 from tests.helpers import DATA, ROOT, assert_rejects_at_its_level, needs_data

@@ -3,26 +3,43 @@
 import os
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 import pyarrow as pa
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+unsigned = np.uint64  # as an index, it spares a kernel the test for counting from the end
+
+
+class _KernelCache(FunctionCache):
+    """Loads a compiled kernel without first setting up the compiler, which would import SciPy and much of numba."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)  # a kernel's arrays need the runtime that counts references
+        return self._load_overload(sig, target_context)
 
 
 def kernel(function: Function) -> Function:
     """Compile with numba, cached on disk where that is possible. Type checkers still see the function's signature."""
-    compiled: Any
-    try:
-        compiled = numba.njit(cache=True, nogil=True)(function)
+    compiled: Any = numba.njit(nogil=True, no_cfunc_wrapper=True)(function)
+    with suppress(RuntimeError, OSError):  # there is no place for a cache
+        cache = _KernelCache(function)
         is_zipped = not os.path.exists(function.__code__.co_filename)
         if is_zipped:  # numba would first try that cache's folder when the kernel is called, and fail there
-            _require_writable(compiled.stats.cache_path)
-    except (RuntimeError, OSError):  # there is no place for a cache
-        compiled = numba.njit(nogil=True)(function)
+            _require_writable(cache.cache_path)
+        compiled._cache = cache
     return cast(Function, compiled)
+
+
+def kernel_part(function: Function) -> Function:
+    """Compile a function into the kernels that call it, which is quicker than making it a kernel of its own."""
+    return cast(Function, register_jitable(no_cfunc_wrapper=True, forceinline=True)(function))
 
 
 def _require_writable(folder: str) -> None:

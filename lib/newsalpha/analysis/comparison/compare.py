@@ -16,7 +16,7 @@ from newsalpha.analysis.comparison.runs import Run
 from newsalpha.analysis.report.interval import Interval
 from newsalpha.analysis.report.plain import plain
 from newsalpha.core.statistics.estimates import LEAST_DAYS, LEVEL, finite, mean_estimate
-from newsalpha.core.statistics.ratios import ratios_of
+from newsalpha.core.statistics.performance import ratios_of
 from newsalpha.core.statistics.regression import newey_west
 from newsalpha.core.statistics.slopes import error_of_sum
 from newsalpha.engine.stage import Pipeline

@@ -13,6 +13,7 @@ from newsalpha.analysis.report.interval import Interval
 from newsalpha.analysis.report.plain import Inline, Record
 from newsalpha.core.statistics import ratios
 from newsalpha.core.statistics.estimates import LEAST_ROWS, Estimate, finite, mean_estimate
+from newsalpha.core.statistics.performance import Ratios, ratios_of
 from newsalpha.core.statistics.ratios import BASIS_POINTS, SESSIONS_A_YEAR, DeflatedSharpe
 from newsalpha.core.statistics.regression import newey_west
 from newsalpha.corpus.labels.measures import FACTOR_MODELS
@@ -106,7 +107,7 @@ def portfolio_figures(earned: pd.Series, returns: pd.DataFrame, seed: int) -> Po
     earned = earned.iloc[lived]
     returns = returns.iloc[lived]
     expected = benchmark(returns)
-    measured = ratios.ratios_of(earned.to_numpy(), returns.risk_free.to_numpy(), expected)
+    measured = ratios_of(earned.to_numpy(), returns.risk_free.to_numpy(), expected)
     interval = Interval()
     days_invested = np.count_nonzero(earned != returns.risk_free)
     if days_invested >= LEAST_ROWS:
@@ -138,11 +139,11 @@ def sharpe_estimate(returns: pd.DataFrame, seed: int) -> Estimate:
 
 def market_figures(earned: pd.Series, returns: pd.DataFrame) -> ReturnFigures:
     """Measure the daily returns of a whole market, of which an alpha would say nothing."""
-    measured = ratios.ratios_of(earned.to_numpy(), returns.risk_free.to_numpy(), returns.market.to_numpy())
+    measured = ratios_of(earned.to_numpy(), returns.risk_free.to_numpy(), returns.market.to_numpy())
     return ReturnFigures(**_return_figures(measured))
 
 
-def _return_figures(measured: ratios.Ratios) -> dict[str, float | None]:
+def _return_figures(measured: Ratios) -> dict[str, float | None]:
     return {name: finite(float(getattr(measured, name))) for name in ReturnFigures.__struct_fields__}
 
 

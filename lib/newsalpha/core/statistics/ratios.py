@@ -1,4 +1,4 @@
-"""The performance figures of daily returns. Days are the last axis, so many series take one call."""
+"""The curves and ratios of daily returns, and whether a Sharpe ratio is more than luck. Days are the last axis."""
 
 import math
 
@@ -6,24 +6,10 @@ import msgspec
 import numpy as np
 from scipy import special
 
-from newsalpha.core.statistics.estimates import LEAST_DAYS
-
 SESSIONS_A_YEAR = 252
 BASIS_POINTS = 1e4  # in a return of 1
 _LEAST_DAYS_FOR_KURTOSIS = 4
 _LEAST_VARIANCE = 1e-12
-
-
-class Ratios(msgspec.Struct, frozen=True):
-    """How some series of daily returns performed. Each field has a value for each series, NaN where it has none."""
-
-    total_return: np.ndarray
-    annual_return: np.ndarray  # compounded; none from too few days
-    volatility: np.ndarray  # annualised
-    sharpe: np.ndarray  # annualised
-    max_drawdown: np.ndarray  # zero or negative
-    alpha_bps: np.ndarray  # the mean daily return above the expected one
-    alpha_t: np.ndarray
 
 
 def growth(earned: np.ndarray) -> np.ndarray:
@@ -53,26 +39,6 @@ def t_statistic(mean: np.ndarray, spread: np.ndarray, count: np.ndarray | int) -
 def benchmark(beta: np.ndarray, market: np.ndarray, risk_free: np.ndarray) -> np.ndarray:
     """Return what a portfolio's exposure to the market would have earned by itself."""
     return np.asarray(risk_free + beta * (market - risk_free))
-
-
-def ratios_of(earned: np.ndarray, risk_free: np.ndarray, expected: np.ndarray) -> Ratios:
-    """Measure daily returns. The Sharpe ratio is of what exceeds `risk_free`, and alpha of what exceeds `expected`."""
-    day_count = earned.shape[-1]
-    excess = earned - risk_free
-    alpha_bps = (earned - expected) * BASIS_POINTS
-    equity = growth(earned)
-    final_equity = equity[..., -1]
-    can_be_annualised = (day_count >= LEAST_DAYS) | (final_equity == 0)  # all that is lost stays lost
-    with np.errstate(over="ignore"):  # a few very good days compound to infinity in a year
-        return Ratios(
-            total_return=final_equity - 1,
-            annual_return=np.where(can_be_annualised, final_equity ** (SESSIONS_A_YEAR / day_count) - 1, np.nan),
-            volatility=deviation(earned) * np.sqrt(SESSIONS_A_YEAR),
-            sharpe=t_statistic(excess.mean(axis=-1), deviation(excess), SESSIONS_A_YEAR),
-            max_drawdown=drawdown(equity).min(axis=-1),
-            alpha_bps=alpha_bps.mean(axis=-1),
-            alpha_t=t_statistic(alpha_bps.mean(axis=-1), deviation(alpha_bps), day_count),
-        )
 
 
 class DeflatedSharpe(msgspec.Struct, frozen=True):
@@ -138,14 +104,3 @@ def _variance_from_luck(tried: np.ndarray, day_count: int) -> float:
     if len(tried) < 2:
         return if_independent
     return min(float(tried.var()), if_independent)
-
-
-FIGURES = Ratios.__struct_fields__
-
-
-def ratios(earned: np.ndarray, risk_free: np.ndarray, expected: np.ndarray) -> dict[str, np.ndarray]:
-    return msgspec.structs.asdict(ratios_of(earned, risk_free, expected))
-
-
-def deflated_sharpe(excess: np.ndarray, tried: np.ndarray, trials: int) -> dict[str, float | None]:
-    return msgspec.structs.asdict(deflate_sharpe(excess, tried, trials))

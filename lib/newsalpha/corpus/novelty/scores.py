@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from newsalpha.core.instants import micros
-from newsalpha.core.kernels import kernel
+from newsalpha.core.kernels import kernel, kernel_part
 from newsalpha.corpus.arrays import gather_lists, list_column, nan_as_null, string_column
 from newsalpha.corpus.text.words import split_terms
 from newsalpha.storage.files import Piece, read_pieces
@@ -137,7 +137,7 @@ def _overlaps(
     return mean, largest
 
 
-@kernel
+@kernel_part
 def _overlap(words: np.ndarray, other_words: np.ndarray) -> float:
     """Divide the number of words in both sorted sets by the number in either. Two empty sets are alike."""
     place = 0

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from newsalpha.core.kernels import kernel
+from newsalpha.core.kernels import kernel_part
 
 # The classes from LETTER on make words. A digit counts as a letter, and a MARK belongs to the character before it.
 OTHER, SPACE, APOSTROPHE, WIDE_BRACKET, WIDE_STOP, WIDE_COMMA, LETTER, MARK = range(8)
@@ -60,7 +60,7 @@ def character_class(character: str) -> int:
     return _PUNCTUATION.get(character, OTHER)
 
 
-@kernel
+@kernel_part
 def wide_character(content: np.ndarray, at: int, classes: np.ndarray) -> tuple[int, int]:
     """Decode a character outside ASCII, and return its class and its width in bytes."""
     first = np.int64(content[at])

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from newsalpha.core.kernels import kernel
+from newsalpha.core.kernels import kernel, kernel_part
 from newsalpha.corpus.text.characters import ASCII_END, WIDE_STOP, character_classes, wide_character
 from newsalpha.corpus.text.interning import HASH_BASE, SCATTER
 from newsalpha.corpus.text.words import Words
@@ -61,7 +61,7 @@ def _hash_figures(
     return hashes
 
 
-@kernel
+@kernel_part
 def _with_figure(sentence_hash: np.uint64, word_id: int, is_negative: bool) -> np.uint64:
     """Mix one more figure into a hash. Each spelling and sign has a code of its own, and none is zero."""
     code = 2 * (word_id + 1)
@@ -71,7 +71,7 @@ def _with_figure(sentence_hash: np.uint64, word_id: int, is_negative: bool) -> n
     return mixed ^ (mixed >> np.uint64(32))
 
 
-@kernel
+@kernel_part
 def _starts_sentence(content: np.ndarray, gap_start: int, word_start: int, length_before: int) -> bool:
     """Judge by what lies between two words. A wrapped line starts none, nor does the full stop of "U.S." or "vs. 5"."""
     new_lines = 0
@@ -94,7 +94,7 @@ def _starts_sentence(content: np.ndarray, gap_start: int, word_start: int, lengt
     return new_lines == 1 and not starts_in_lower_case
 
 
-@kernel
+@kernel_part
 def _has_wide_stop(content: np.ndarray, at: int, end: int, classes: np.ndarray) -> bool:
     """Look for a mark such as 。, which ends a sentence whatever follows."""
     while at < end:
@@ -152,7 +152,7 @@ def repeated(ids: np.ndarray, offsets: np.ndarray, window: int) -> np.ndarray:
     return is_repeat
 
 
-@kernel
+@kernel_part
 def _table_bits(word_count: int) -> int:
     """Size the hash table for one text, as a power of two."""
     bits = 1

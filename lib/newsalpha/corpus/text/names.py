@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from newsalpha.core.kernels import kernel
+from newsalpha.core.kernels import kernel, kernel_part
 from newsalpha.corpus.text.phrases import CAPITALISED, MARKED_TICKER, TICKER, phrases_of
 from newsalpha.corpus.text.words import (
     AFTER_BRACKET,
@@ -124,7 +124,7 @@ def _find(words: _Texts, phrases: _Phrases, texts: np.ndarray, listings: np.ndar
     return counts, is_name
 
 
-@kernel
+@kernel_part
 def _stands_at(words: _Texts, at: int, phrases: _Phrases, phrase: int) -> bool:
     """Check whether the words from `at` on are this phrase, written as its kind requires."""
     kind = phrases.kinds[phrase]

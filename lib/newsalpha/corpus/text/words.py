@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from newsalpha.core.kernels import kernel, string_buffers, strings_from
+from newsalpha.core.kernels import kernel, kernel_part, string_buffers, strings_from
 from newsalpha.corpus.text.characters import (
     APOSTROPHE,
     ASCII_END,
@@ -95,7 +95,7 @@ def join_words(ids: np.ndarray, offsets: np.ndarray, spellings: pa.Array) -> pa.
     return strings_from(*_join(ids, offsets, content, bounds))
 
 
-@kernel
+@kernel_part
 def _mark_after(mark: int, kind: int, byte: int) -> int:
     """Update the next word's mark for one more character before it. Only AFTER_SPACE outlasts punctuation."""
     mark = AFTER_SPACE if (kind == SPACE) | (kind >= WIDE_BRACKET) else mark & AFTER_SPACE
@@ -106,7 +106,7 @@ def _mark_after(mark: int, kind: int, byte: int) -> int:
     return mark
 
 
-@kernel
+@kernel_part
 def _character_mark(kind: int, kind_before: int) -> int:
     """Mark a character of a script without spaces, given the class of the letter that touches it, if any."""
     mark = CHARACTER | _SYLLABLE if kind == HANGUL else CHARACTER

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from newsalpha.core.kernels import kernel
+from newsalpha.core.kernels import kernel, kernel_part
 from newsalpha.core.wide_reads import BLOCK, bits_where, lowest_bit, word_at
 
 MARGIN = 2 * BLOCK  # bytes of any content that must follow a chunk, since the scan reads ahead
@@ -61,7 +61,7 @@ class SkippedRics:
         return dict(zip(names, counts[places].tolist(), strict=True))
 
 
-@kernel
+@kernel_part
 def _tally(rics: np.ndarray, table: np.ndarray) -> None:
     """Count these RICs, each a row of two numbers, in the table of a `SkippedRics`."""
     for ric in range(len(rics)):
@@ -76,7 +76,7 @@ def _tally(rics: np.ndarray, table: np.ndarray) -> None:
             table[place, 2] -= _ONE
 
 
-@kernel
+@kernel_part
 def _marked_places(data: np.ndarray) -> np.ndarray:
     """List the line ends, and the quotes that may open a RIC, an unusual status, "subjects" or "messageType".
 
@@ -108,7 +108,7 @@ def _marked_places(data: np.ndarray) -> np.ndarray:
     return places[:count]
 
 
-@kernel
+@kernel_part
 def _ric_at(data: np.ndarray, start: int) -> tuple[int, np.uint64, np.uint64]:
     """Return the length of the RIC that starts here, up to any escape, and its first 16 bytes as two numbers."""
     ends = bits_where(data, start, QUOTE) | bits_where(data, start, _CARET)
@@ -119,7 +119,7 @@ def _ric_at(data: np.ndarray, start: int) -> tuple[int, np.uint64, np.uint64]:
     return length, head, tail
 
 
-@kernel
+@kernel_part
 def _may_withdraw(data: np.ndarray, at: int) -> bool:
     """Tell whether the quote at `at` opens any status but `usable`, or the message type of a deletion."""
     if data[at + 1] == _S:

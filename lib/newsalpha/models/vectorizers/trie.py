@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsalpha.core.kernels import kernel
+from newsalpha.core.kernels import kernel, kernel_part
 from newsalpha.models.vectorizers.sequences import Sequences
 
 _PREFIX_BITS = 32
@@ -86,12 +86,12 @@ def _grown(values: np.ndarray, rows: int) -> np.ndarray:
     return larger
 
 
-@kernel
+@kernel_part
 def _key(prefix: int, last_symbol: int) -> np.int64:
     return np.int64(last_symbol) << _PREFIX_BITS | prefix
 
 
-@kernel
+@kernel_part
 def _slot(key: np.int64, slots: np.ndarray, keys: np.ndarray) -> np.int64:
     """Return the slot where the key's number is, or belongs. The number of slots is a power of two."""
     mask = len(slots) - 1

@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsalpha.core.kernels import kernel
+from newsalpha.core.kernels import kernel, kernel_part, unsigned
 from newsalpha.trading.backtest.betas import ASSUMED_BETA
 from newsalpha.trading.backtest.selection import Selection
 from newsalpha.trading.backtest.signals import Signals
-
-unsigned = np.uint64  # as an index, it spares a kernel the test for counting from the end
 
 _LEAST_CAPITAL = 1e-12  # what is left after a total loss, so that it can be divided by
 # Trades are shares of the capital that a session leaves, and their cost is taken from its return. That is near enough,
@@ -52,6 +50,7 @@ def keep_accounts(
     The market's arrays are as in `Market`.
     """
     bounds, signal_rows = selection
+    signal_bounds, _, _, signal_companies, _, _, signal_returns, signal_betas = signals
     session_count, company_count = returns.shape
     gross, traded, hedge_traded, shorts, beta, hedge = np.zeros((6, session_count + 1))
     item_count = len(weights) if is_itemised else 0
@@ -60,48 +59,53 @@ def keep_accounts(
     traded_to_close = np.zeros(item_count)
     trade_count = 0
     total_size = 0.0
-    most_held = np.diff(bounds).max() if session_count else 0
-    held, held_before = np.empty(most_held, unsigned), np.empty(most_held, unsigned)  # companies, by place in a session
+    most_held = 0
+    for t in range(session_count):
+        most_held = max(most_held, bounds[t + 1] - bounds[t])
+    held = np.empty((2, most_held), unsigned)  # companies by place in a session, whose rows take turns
     next_returns = np.empty(most_held)
     drifted = np.zeros(company_count)  # each company's weight after the session's move and before its trades
     for t in range(session_count):
         first_old, first = bounds[max(t - 1, 0)], bounds[t]
-        old_weights, new_weights = weights[first_old:first], weights[first : bounds[t + 1]]
-        held, held_before = held_before, held
-        gross[t] = session_return(old_weights, next_returns, hedge[t], index_returns[t], risk_free[t])
+        turn, turn_before = t & 1, ~t & 1
+        gross[t] = session_return(weights[first_old:first], next_returns, hedge[t], index_returns[t], risk_free[t])
         capital = max(1 + gross[t], _LEAST_CAPITAL)
+        per_capital = 1 / capital
         scale = capital if capital < _LITTLE_CAPITAL else 1.0
-        for place in range(len(old_weights)):
-            drifted[held_before[place]] = old_weights[place] * (1 + next_returns[place]) / capital
+        for place in range(first - first_old):
+            grown = weights[unsigned(first_old + place)] * (1 + next_returns[place])
+            drifted[held[turn_before, place]] = grown * per_capital
 
         session_traded = session_shorts = session_beta = 0.0
-        first_new = signals.bounds[t]
+        first_new = signal_bounds[t]
         next_session = min(t + 1, session_count - 1)  # what is held after the last earns nothing
-        for place in range(len(new_weights)):
-            weight, row = new_weights[place], unsigned(signal_rows[unsigned(first + place)])
-            company = held[place] = unsigned(signals.companies[row])
+        for place in range(bounds[t + 1] - first):
+            position = unsigned(first + place)
+            weight, row = weights[position], unsigned(signal_rows[position])
+            company = held[turn, place] = unsigned(signal_companies[row])
             if row >= unsigned(first_new):  # a signal carries these, and is quicker to read than the market
-                next_returns[place], next_beta = signals.returns[row], signals.betas[row]
+                next_returns[place], next_beta = signal_returns[row], signal_betas[row]
             else:
                 next_returns[place], next_beta = returns[next_session, company], betas[t + 1, company]
-            is_new_or_reversed = weight * drifted[company] <= 0
+            weight_before, drifted[company] = drifted[company], 0.0
+            is_new_or_reversed = weight * weight_before <= 0
             trade_count += is_new_or_reversed
             total_size += abs(weight)
-            to_hold = abs(weight - drifted[company]) * scale
+            to_hold = abs(weight - weight_before) * scale
             session_traded += to_hold
-            drifted[company] = 0
             session_shorts += (abs(weight) - weight) / 2
             session_beta += weight * _or_assumed(next_beta)
             if is_hedged:  # the hedge is ordered before this session's price is known
                 hedge[t + 1] += hedge_for(weight, betas[t, company])
             if is_itemised:
-                companies[first + place], traded_to_hold[first + place] = company, to_hold
+                companies[position], traded_to_hold[position] = company, to_hold
 
         # What still has a drifted weight has no new position, and is closed.
-        for place in range(len(old_weights)):
-            to_close = abs(drifted[held_before[place]]) * scale
+        for place in range(first - first_old):
+            company = held[turn_before, place]
+            to_close = abs(drifted[company]) * scale
             session_traded += to_close
-            drifted[held_before[place]] = 0
+            drifted[company] = 0
             if is_itemised:
                 traded_to_close[first_old + place] = to_close
 
@@ -125,7 +129,7 @@ def keep_accounts(
     )
 
 
-@kernel
+@kernel_part
 def session_return(
     weights: np.ndarray, returns: np.ndarray, hedge: float, index_return: float, risk_free: float
 ) -> float:
@@ -141,6 +145,6 @@ def hedge_for(weight: float, beta: float) -> float:
     return -weight * _or_assumed(beta)
 
 
-@kernel
+@kernel_part
 def _or_assumed(beta: float) -> float:
     return ASSUMED_BETA if np.isnan(beta) else beta

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from newsalpha.core.kernels import kernel
+from newsalpha.core.kernels import kernel, kernel_part
 
 BETA_SESSIONS = 504  # two years
 ASSUMED_BETA = 1.0  # where it is unknown
@@ -43,7 +43,7 @@ def _fill_betas(betas: np.ndarray, levels: np.ndarray, index: np.ndarray, first_
             row[company] = beta if (count >= _LEAST_RETURNS) & (spread > _LEAST_SPREAD) else np.nan
 
 
-@kernel
+@kernel_part
 def _add_session(sums: np.ndarray, levels: np.ndarray, index: np.ndarray, session: int, sign: float) -> None:
     """Add one session's returns to each company's sums, or with a sign of -1 take them out again."""
     x = index[session] / index[session - 1] - 1

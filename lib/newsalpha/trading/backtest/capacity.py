@@ -3,7 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from newsalpha.core.statistics.ratios import BASIS_POINTS, SESSIONS_A_YEAR, ratios_of
+from newsalpha.core.statistics.performance import ratios_of
+from newsalpha.core.statistics.ratios import BASIS_POINTS, SESSIONS_A_YEAR
 from newsalpha.settings import Backtest
 from newsalpha.storage.schemas import SCHEMAS
 from newsalpha.trading.backtest.daily import Trader

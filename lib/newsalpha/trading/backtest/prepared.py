@@ -21,6 +21,7 @@ from newsalpha.trading.backtest.signals import Placed, Signals, have_prices, sig
 from newsalpha.trading.costs.conditions import Conditions
 
 _Key = tuple[object, ...]
+_LOOKUP_ROWS = 1 << 17  # for one thread at a time
 
 
 class Entries(NamedTuple):
@@ -146,8 +147,9 @@ class Prepared:
 
 def _places_in(names: pa.StringArray, companies: pd.Series) -> np.ndarray:
     """Find each of these companies among `names`."""
-    places = pc.index_in(pa.array(companies, pa.large_string()), names.cast(pa.large_string()))
-    return np.array(places, np.int32)
+    written, known = pa.array(companies, pa.large_string()), names.cast(pa.large_string())
+    stretches = [written[start : start + _LOOKUP_ROWS] for start in range(0, len(written) + 1, _LOOKUP_ROWS)]
+    return np.concatenate(in_threads(lambda some: np.asarray(pc.index_in(some, known), np.int32), stretches))
 
 
 def _bounds_of_runs(values: np.ndarray) -> np.ndarray:

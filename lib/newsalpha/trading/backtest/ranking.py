@@ -8,6 +8,7 @@ from newsalpha.core.kernels import kernel
 from newsalpha.core.threads import in_threads
 
 _BLOCK_DAYS = 256  # are sorted at once, which keeps the temporary arrays small
+_COMPANY_BITS = 32
 
 
 class Ranking(NamedTuple):
@@ -22,7 +23,8 @@ def ranking_of(strengths: np.ndarray, companies: np.ndarray, bounds: np.ndarray)
     def rank(block: np.ndarray) -> None:
         # NumPy sorts the rows of a table several times as fast as a kernel can, but leaves ties in any order.
         places = np.argsort(_keys(strengths, block, np.diff(block).max()), axis=1)
-        _note_order(ranking, places, companies, block)
+        if _note_order(ranking, places, block):
+            _settle_ties(ranking, companies, block)
 
     in_threads(rank, [bounds[day : day + _BLOCK_DAYS + 1] for day in range(0, len(bounds) - 1, _BLOCK_DAYS)])
     return ranking
@@ -43,19 +45,25 @@ def _keys(strengths: np.ndarray, bounds: np.ndarray, width: int) -> np.ndarray:
 
 
 @kernel
-def _note_order(ranking: Ranking, places: np.ndarray, companies: np.ndarray, bounds: np.ndarray) -> None:
-    """Turn each day's places into scores, and put those of equal size in order of company."""
+def _note_order(ranking: Ranking, places: np.ndarray, bounds: np.ndarray) -> bool:
+    """Turn each day's places into scores, and tell whether any two of a day are of equal size."""
     strengths, order = ranking
+    has_ties = False
     for day in range(len(places)):
-        first, end = bounds[day], bounds[day + 1]
-        for row in range(first, end):
-            order[row] = first + places[day, row - first]
-        first_tied = first
-        for row in range(first + 1, end + 1):
-            if row < end and abs(strengths[order[row]]) == abs(strengths[order[first_tied]]):
-                continue
-            if row > first_tied + 1:
-                tied = order[first_tied:row].copy()
-                for rank, place in enumerate(np.argsort(companies[tied])):
-                    order[first_tied + rank] = tied[place]
-            first_tied = row
+        size_before = np.nan
+        for place in range(bounds[day + 1] - bounds[day]):
+            score = bounds[day] + places[day, place]
+            order[bounds[day] + place] = score
+            has_ties |= abs(strengths[score]) == size_before
+            size_before = abs(strengths[score])
+    return has_ties
+
+
+def _settle_ties(ranking: Ranking, companies: np.ndarray, bounds: np.ndarray) -> None:
+    """Put each day's scores of equal size in order of company."""
+    order = ranking.order[bounds[0] : bounds[-1]]
+    sizes = np.abs(ranking.strengths[order])
+    starts_run = np.append(True, sizes[1:] != sizes[:-1])
+    starts_run[bounds[:-1] - bounds[0]] = True
+    keys = starts_run.cumsum() << _COMPANY_BITS | companies[order]
+    order[:] = order[np.argsort(keys, kind="stable")]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsalpha.core.kernels import kernel
+from newsalpha.core.kernels import kernel, kernel_part, unsigned
 from newsalpha.trading.backtest.signals import Placed, Signals
 
 MAX_HALT = 60  # sessions without a price, after which a position is closed at its last one
@@ -31,12 +31,13 @@ class Candidates(NamedTuple):
 @kernel
 def ends_of_strong(signals: Signals, thresholds: np.ndarray) -> np.ndarray:
     """Find each session's first signal that is below the threshold of its fold, or else the end of its signals."""
-    ends = signals.bounds[:-1].copy()
+    bounds, _, _, _, folds, strengths, _, _ = signals
+    ends = np.empty(len(bounds) - 1, np.int64)
     for t in range(len(ends)):
-        too_weak = signals.bounds[t + 1]
+        ends[t], too_weak = bounds[t], bounds[t + 1]
         while ends[t] < too_weak:  # a binary search
             middle = (ends[t] + too_weak) // 2
-            if abs(signals.strengths[middle]) >= thresholds[signals.folds[middle]]:
+            if abs(strengths[middle]) >= thresholds[folds[middle]]:
                 ends[t] = middle + 1
             else:
                 too_weak = middle
@@ -53,11 +54,12 @@ def replacements(
     """
     session_count, company_count = has_price.shape
     firsts, ends, companies, folds = placed
-    replaced_in = np.empty(len(signals.companies), np.int32)
+    bounds, signal_companies = signals.bounds, signals.companies
+    replaced_in = np.empty(len(signal_companies), np.int32)
     upcoming = np.full(company_count, session_count)
     for t in range(session_count - 1, -1, -1):
-        for row in range(signals.bounds[t], signals.bounds[t + 1]):
-            replaced_in[row] = upcoming[signals.companies[row]]
+        for row in range(bounds[t], bounds[t + 1]):
+            replaced_in[row] = upcoming[signal_companies[row]]
         for score in range(firsts[t], ends[t]):
             company, size = companies[score], abs(strengths[score])
             replaces = has_price[t, company] & (size > 0) & (size >= thresholds[folds[score]])
@@ -126,14 +128,14 @@ def select_positions(
             held_count += 1
         rest = min(end_of_new - new, end_of_slots - held_count)
         for place in range(rest):
-            held[held_count + place] = new + place
+            held[unsigned(held_count + place)] = new + place
         held_count += rest
         bounds[t + 1] = held_count
         may_stay = can_last or is_any_halted or new + rest > first_halted[t]
     return Selection(bounds, held[:held_count])
 
 
-@kernel
+@kernel_part
 def _outranks(strength: float, company: int, other_strength: float, other_company: int) -> bool:
     """Compare two signals by size. A tie goes to the company whose identifier comes first."""
     is_stronger = abs(strength) > abs(other_strength)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsalpha.core.kernels import kernel
+from newsalpha.core.kernels import kernel, unsigned
 from newsalpha.trading.backtest.market import Market
 from newsalpha.trading.backtest.ranking import Ranking
 
@@ -69,6 +69,7 @@ def signals_of(ranking: Ranking, placed: Placed, market: Market, may_open: np.nd
 def _choose(signals: Signals, ranking: Ranking, placed: Placed, may_open: np.ndarray, depth: int) -> None:
     strengths, order = ranking
     firsts, ends, companies, folds = placed
+    bounds, _, signal_sessions, signal_companies, signal_folds, signal_strengths, _, _ = signals
     chosen = np.empty(len(order) + 1, np.int32)  # pages that are never touched take no memory
     for t in range(len(firsts)):
         count = 0
@@ -77,24 +78,28 @@ def _choose(signals: Signals, ranking: Ranking, placed: Placed, may_open: np.nda
             count += may_open[order[rank]]  # a branch would be guessed wrong too often
             if count == depth:
                 break
-        start = signals.bounds[t]
-        signals.bounds[t + 1] = start + count
+        start = bounds[t]
+        bounds[t + 1] = start + count
         for place in range(count):
-            signals.sessions[start + place] = t
-            signals.companies[start + place] = companies[chosen[place]]
-            signals.folds[start + place] = folds[chosen[place]]
-            signals.strengths[start + place] = strengths[chosen[place]]
+            row, score = unsigned(start + place), unsigned(chosen[place])
+            signal_sessions[row] = t
+            signal_companies[row] = companies[score]
+            signal_folds[row] = folds[score]
+            signal_strengths[row] = strengths[score]
 
 
 @kernel
 def _look_up(signals: Signals, has_price: np.ndarray, returns: np.ndarray, betas: np.ndarray) -> None:
+    bounds, first_halted, _, companies, _, _, signal_returns, signal_betas = signals
     for t in range(len(returns)):
         next_session = min(t + 1, len(returns) - 1)  # what is held after the last earns nothing
-        first_halted = signals.bounds[t + 1]
-        for row in range(signals.bounds[t], signals.bounds[t + 1]):
-            company = signals.companies[row]
-            signals.returns[row] = returns[next_session, company]
-            signals.betas[row] = betas[t + 1, company]
-            if not has_price[next_session, company]:
-                first_halted = min(first_halted, row)
-        signals.first_halted[t] = first_halted
+        first_halted[t] = bounds[t + 1]
+        # Each of these loops is short, so that the processor can wait for many of its reads at once.
+        for row in range(unsigned(bounds[t]), unsigned(bounds[t + 1])):
+            signal_returns[row] = returns[next_session, unsigned(companies[row])]
+        for row in range(unsigned(bounds[t]), unsigned(bounds[t + 1])):
+            signal_betas[row] = betas[t + 1, unsigned(companies[row])]
+        for row in range(bounds[t], bounds[t + 1]):
+            if not has_price[next_session, unsigned(companies[row])]:
+                first_halted[t] = row
+                break

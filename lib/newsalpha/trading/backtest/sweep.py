@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from newsalpha.core.statistics.ratios import ratios_of
+from newsalpha.core.statistics.performance import ratios_of
 from newsalpha.core.threads import CORES
 from newsalpha.settings import Backtest, Sweep
 from newsalpha.storage.schemas import SCHEMAS

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from newsalpha.core.kernels import kernel
+from newsalpha.core.kernels import kernel, unsigned
 from newsalpha.settings import Backtest
 from newsalpha.trading.backtest.market import Market
 from newsalpha.trading.backtest.selection import Selection
@@ -47,8 +47,8 @@ def weights_of(selection: Selection, signals: Signals, market: Market, rule: Bac
 def _signed(share: float, strengths: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Give each of these signals the same share, on its own side."""
     weights = np.empty(len(rows))
-    for position, row in enumerate(rows):
-        weights[position] = np.copysign(share, strengths[row])
+    for position in range(len(rows)):
+        weights[position] = np.copysign(share, strengths[unsigned(rows[position])])
     return weights
 
 

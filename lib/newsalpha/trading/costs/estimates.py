@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsalpha.core.kernels import kernel
+from newsalpha.core.kernels import kernel, kernel_part
 from newsalpha.core.statistics.ratios import BASIS_POINTS
 from newsalpha.trading.costs.price_columns import PriceColumns, Spans
 from newsalpha.trading.costs.spreads import Bars, BarSpread, likely_spread, spread_from_bars, spread_from_trading
@@ -56,7 +56,7 @@ def _logarithms(prices: PriceColumns, column: str) -> np.ndarray:
     return np.asarray(np.log(values, out=values))
 
 
-@kernel
+@kernel_part
 def _places(spans: Spans, company: int) -> range:
     return range(spans.offsets[company] + spans.firsts[company], spans.offsets[company] + spans.lasts[company] + 1)
 
@@ -115,7 +115,7 @@ def _daily_values(traded_values: np.ndarray, spans: Spans) -> np.ndarray:
     return daily_values
 
 
-@kernel
+@kernel_part
 def _insert(ascending: np.ndarray, count: int, free: int, value: float) -> None:
     """Put a value among the first `count`, which are in order, in place of the one at `free`."""
     while free > 0 and ascending[free - 1] > value:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from newsalpha.core.kernels import kernel
+from newsalpha.core.kernels import kernel, kernel_part
 from newsalpha.engine.tables import Tables
 from newsalpha.inputs.market.panel import Panel
 
@@ -65,7 +65,7 @@ def spans_of(panel: Panel, companies: pa.StringArray) -> Spans:
     return Spans(firsts=panel.firsts[owners], lasts=panel.lasts[owners], offsets=panel.offsets[owners])
 
 
-@kernel
+@kernel_part
 def place_before(spans: Spans, company: int, session: int) -> int:
     """Find the place of a company's latest value before a session. Before its first, that is the gap ahead of it."""
     latest = min(max(session - 1, spans.firsts[company] - 1), spans.lasts[company])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsalpha.core.kernels import kernel
+from newsalpha.core.kernels import kernel_part
 
 # These three are measured by tests/benchmarks/spreads.py.
 SPREAD_FACTOR = 23.0
@@ -29,7 +29,7 @@ class BarSpread(NamedTuple):
     noise: float  # what the estimate seldom exceeds for a stock without any spread
 
 
-@kernel
+@kernel_part
 def spread_from_trading(volatility: float, dollars_a_day: float) -> float:
     """Apply the law of Kyle and Obizhaeva (2016), which needs no price level, so that no later split bears on it.
 
@@ -38,7 +38,7 @@ def spread_from_trading(volatility: float, dollars_a_day: float) -> float:
     return float(SPREAD_FACTOR * volatility ** (2 / 3) / dollars_a_day**VALUE_POWER)
 
 
-@kernel
+@kernel_part
 def likely_spread(from_trading: float, from_bars: BarSpread) -> float:
     """Believe the bars where they show more than noise. Otherwise they can say only that the spread is no wider."""
     if np.isnan(from_bars.estimate):
@@ -48,7 +48,7 @@ def likely_spread(from_trading: float, from_bars: BarSpread) -> float:
     return min(from_trading, from_bars.noise)
 
 
-@kernel
+@kernel_part
 def spread_from_bars(bars: Bars, start: int, end: int) -> BarSpread:
     """Apply the estimator EDGE of Ardia, Guidotti and Kroencke (2024) to the sessions from `start` until `end`.
 
@@ -104,12 +104,12 @@ def spread_from_bars(bars: Bars, start: int, end: int) -> BarSpread:
     return BarSpread(np.sign(squared) * np.sqrt(abs(squared)), np.sqrt(squared_noise))
 
 
-@kernel
+@kernel_part
 def _is_pair(bars: Bars, t: int) -> bool:
     opens, highs, lows, closes = bars
     return not np.isnan(opens[t] + highs[t] + lows[t] + closes[t] + highs[t - 1] + lows[t - 1] + closes[t - 1])
 
 
-@kernel
+@kernel_part
 def _has_moved(bars: Bars, t: int) -> bool:
     return bool(bars.highs[t] != bars.lows[t] or bars.lows[t] != bars.closes[t - 1])
