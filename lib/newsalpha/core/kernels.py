@@ -27,7 +27,7 @@ class _KernelCache(FunctionCache):
 
 def kernel(function: Function) -> Function:
     """Compile with numba, cached on disk where that is possible. Type checkers still see the function's signature."""
-    compiled: Any = numba.njit(nogil=True, no_cfunc_wrapper=True)(function)
+    compiled: Any = numba.njit(nogil=True, no_cfunc_wrapper=True)(function)  # type: ignore[call-overload]
     with suppress(RuntimeError, OSError):  # there is no place for a cache
         cache = _KernelCache(function)
         is_zipped = not os.path.exists(function.__code__.co_filename)

@@ -12,6 +12,7 @@ from numba import types
 from numba.extending import intrinsic
 
 BLOCK = 64  # the bytes that `bits_where` compares
+FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)  # masks that keep so many of a word
 _BYTE = ir.IntType(8)
 _WORD = ir.IntType(64)
 _BYTES = ir.VectorType(_BYTE, BLOCK)

@@ -6,17 +6,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from newsalpha.storage.schemas import whole
+
 
 def string_column(table: pa.Table, name: str) -> pa.StringArray:
     """Take a column of strings as one array."""
-    column = table[name]
-    is_whole = column.num_chunks == 1  # `combine_chunks` would copy even that
-    return cast(pa.StringArray, column.chunk(0) if is_whole else column.combine_chunks())
+    return cast(pa.StringArray, whole(table[name]))
 
 
 def list_column(table: pa.Table, name: str) -> pa.ListArray:
     """Take a column of lists as one array."""
-    return cast(pa.ListArray, table[name].combine_chunks())
+    return cast(pa.ListArray, whole(table[name]))
 
 
 def flatten_lists(lists: pa.ListArray) -> tuple[pa.Array, np.ndarray]:

@@ -14,7 +14,7 @@ from newsalpha.core.instants import micros
 from newsalpha.storage import filesystem
 from newsalpha.storage.files import DataFile
 from newsalpha.storage.keys import BY_MONTH
-from newsalpha.storage.schemas import SCHEMAS, conform
+from newsalpha.storage.schemas import SCHEMAS, conform, whole
 from newsalpha.storage.schemas.columns import REAL
 
 BATCH_BYTES = 16 << 20
@@ -199,27 +199,27 @@ def digest_of(*values: object) -> str:
 
 def content_digest(rows: pa.Table) -> str:
     """Hash a table's values, to the same digest however they are chunked or sliced."""
-    digest = hashlib.blake2b(digest_size=_DIGEST_BYTES)
+    digest = hashlib.sha256()  # which most processors have instructions for
     for column in rows.columns:
-        for content in _canonical_bytes(column.combine_chunks()):
-            digest.update(content)
-    return digest.hexdigest()
+        for content in _canonical_arrays(whole(column)):
+            digest.update(np.ascontiguousarray(content).view(np.uint8).data)
+    return digest.hexdigest()[: 2 * _DIGEST_BYTES]
 
 
-def _canonical_bytes(values: pa.Array) -> Iterator[bytes]:
+def _canonical_arrays(values: pa.Array) -> Iterator[np.ndarray]:
     """Yield where a column's nulls are, and then its other values. Arrow's own buffers would differ with slicing."""
-    yield values.is_valid().to_numpy(zero_copy_only=False).tobytes()
+    yield np.packbits(values.is_valid().to_numpy(zero_copy_only=False))
     if pa.types.is_list(values.type):
         values = pc.binary_join(values, _LIST_SEPARATOR)  # type: ignore[assignment]
     values = values.drop_null()
     if pa.types.is_string(values.type):
         encoded = values.dictionary_encode()
-        yield repr(encoded.dictionary.to_pylist()).encode()
-        yield encoded.indices.to_numpy(zero_copy_only=False).tobytes()
+        yield np.frombuffer(repr(encoded.dictionary.to_pylist()).encode(), np.uint8)
+        yield encoded.indices.to_numpy(zero_copy_only=False)
     elif pa.types.is_timestamp(values.type):
-        yield micros(values).tobytes()
+        yield micros(values)
     else:
-        yield values.to_numpy(zero_copy_only=False).tobytes()
+        yield values.to_numpy(zero_copy_only=False)
 
 
 def batched(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:

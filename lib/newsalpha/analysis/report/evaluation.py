@@ -62,13 +62,13 @@ class Evaluation(Record, frozen=True, kw_only=True):
 
 def evaluate(predictions: pd.DataFrame, folds: Sequence[FoldFacts], seed: int) -> Evaluation:
     """Evaluate the selected model on the test blocks. `predictions` are those of every model."""
-    test = predictions[predictions.part == "test"]
-    selected = test[test.headline]
+    is_test = predictions.part == "test"
+    selected = predictions[is_test & predictions.headline]
     labelled = selected[selected.label.notna()]
     correlation = forward_correlation(labelled, seed, LEVEL)
     classification: Classification | NoClassification = NO_CLASSIFICATION
     if not labelled.empty:
-        of_zero_r = test[(test.model == "zero_r") & test.label.notna()]
+        of_zero_r = predictions[is_test & (predictions.model == "zero_r") & predictions.label.notna()]
         classification = _classification(labelled, of_zero_r, folds, seed)
     return Evaluation(
         documents=len(labelled),
@@ -82,7 +82,7 @@ def evaluate(predictions: pd.DataFrame, folds: Sequence[FoldFacts], seed: int) -
 
 def forward_correlation(rows: pd.DataFrame, seed: int, level: float) -> Estimate:
     """Estimate the rank correlation of the scores with the forward returns that are known."""
-    known = rows[rows.forward_return.notna()]
+    known = rows.loc[rows.forward_return.notna(), ["session", "score", "forward_return", "fold"]]
     return rank_correlation(known.session, known.score, known.forward_return, seed, level, known.fold)
 
 
@@ -94,7 +94,7 @@ def majority_classes(rows: pd.DataFrame, folds: Sequence[FoldFacts]) -> pd.Serie
 def accuracy_lead(rows: pd.DataFrame, rival: pd.Series, seed: int, level: float) -> Estimate:
     """Estimate the rows' accuracy less that of a rival, whose predictions are for the same documents in order."""
     is_right: np.ndarray = (rows.label == rows.predicted).to_numpy(float)
-    rival_is_right: np.ndarray = (rows.label == rival.to_numpy()).to_numpy(float)
+    rival_is_right: np.ndarray = np.asarray(rows.label.array == rival.array, float)
     return mean_estimate(rows.session.to_numpy(), is_right - rival_is_right, seed, level)
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import msgspec
+import numpy as np
 import pandas as pd
 
 from newsalpha.analysis.report.class_scores import score_predictions
@@ -11,6 +12,7 @@ from newsalpha.analysis.report.evaluation import accuracy_lead, forward_correlat
 from newsalpha.analysis.report.interval import Interval
 from newsalpha.analysis.report.plain import Record
 from newsalpha.core.statistics.estimates import LEVEL
+from newsalpha.core.threads import in_threads
 from newsalpha.models.catalogue import BASELINES
 from newsalpha.models.training.facts import FoldFacts
 
@@ -46,12 +48,22 @@ def leaderboard(
     predictions: pd.DataFrame, signals: pd.DataFrame | None, folds: Sequence[FoldFacts], seed: int
 ) -> Leaderboard:
     """Rank the models by validation loss, by which one is selected too. The user's signal follows, then baselines."""
-    labelled = predictions[predictions.label.notna()]
-    by_model = {str(title): rows for title, rows in labelled.groupby("model")}
-    contenders = len(by_model.keys() - set(BASELINES)) + (signals is not None)
+    labelled_rows = np.flatnonzero(predictions.label.notna())
+    codes, titles = pd.factorize(predictions.model.take(labelled_rows), sort=True)
+    is_test = (predictions.part == "test").to_numpy()[labelled_rows]
+
+    def rows_of(title: str, in_test: bool) -> pd.DataFrame:
+        return predictions.take(labelled_rows[(codes == titles.get_loc(title)) & (is_test == in_test)])
+
+    contenders = len(set(titles) - set(BASELINES)) + (signals is not None)
     level = 1 - (1 - LEVEL) / max(1, contenders)
-    by_company = by_model["company"].query("part == 'test'")
-    standings = [_standing(title, rows, by_company, folds, seed, level) for title, rows in by_model.items()]
+    by_company = rows_of("company", in_test=True)
+
+    def standing(title: str) -> Standing:
+        validation, test = rows_of(title, in_test=False), rows_of(title, in_test=True)
+        return _standing(title, validation, test, by_company, folds, seed, level)
+
+    standings = in_threads(standing, titles)
     if signals is not None:
         standings.append(_standing_of_signals(signals, by_company, seed, level))
     return Leaderboard(level=level, models=sorted(standings, key=_rank))
@@ -63,10 +75,14 @@ def _rank(standing: Standing) -> tuple[bool, float]:
 
 
 def _standing(
-    title: str, rows: pd.DataFrame, by_company: pd.DataFrame, folds: Sequence[FoldFacts], seed: int, level: float
+    title: str,
+    validation: pd.DataFrame,
+    test: pd.DataFrame,
+    by_company: pd.DataFrame,
+    folds: Sequence[FoldFacts],
+    seed: int,
+    level: float,
 ) -> Standing:
-    validation = rows[rows.part == "validation"]
-    test = rows[rows.part == "test"]
     scores = None if test.empty else score_predictions(test.label, test.predicted)
     over_majority = accuracy_lead(test, majority_classes(test, folds), seed, level)
     if len(test) < len(by_company):  # a prompted model has no row for a document that it left unanswered

@@ -17,7 +17,7 @@ from newsalpha.corpus.documents.items import Items
 from newsalpha.corpus.documents.mentions import Mentions
 from newsalpha.corpus.documents.readable import ReadableTexts
 from newsalpha.corpus.documents.relevance import drop_irrelevant
-from newsalpha.corpus.documents.tagging import count_tagged_companies, find_mentions
+from newsalpha.corpus.documents.tagging import find_mentions, has_too_many_companies
 from newsalpha.corpus.tagging.tagger import Tagger
 from newsalpha.corpus.text.cleaning import Cleaner
 from newsalpha.corpus.text.error_pages import holds_only_an_error
@@ -107,7 +107,7 @@ class DocumentBuilder:
         if settings.unit != "first":  # a first version is traded at once, so nothing that comes later may change it
             versions.drop_withdrawn(mentions, is_known)
             versions.drop_replaced(mentions)
-        mentions.drop_items("too_many_companies", count_tagged_companies(mentions) > settings.max_companies)
+        mentions.drop_items("too_many_companies", has_too_many_companies(mentions, settings.max_companies))
         if settings.relevance != "tags":
             drop_irrelevant(mentions, self._names, settings)
         if stale is not None and len(stale):

@@ -63,17 +63,19 @@ def _distinct_mentions(items: Items, identifiers: Identifiers, item: np.ndarray,
     return Mentions(items, item=item[rows], listing=listing[rows], company=company[rows])
 
 
-def count_tagged_companies(mentions: Mentions) -> np.ndarray:
-    """Count the companies among each item's symbols, in the study or not. Symbols with one root count once.
+def has_too_many_companies(mentions: Mentions, most: int) -> np.ndarray:
+    """Mark the items with more companies among their symbols, in the study or not. Symbols with one root count once.
 
     An item of a feed without symbols has the study's companies that its text names.
     """
     items = mentions.items
     symbols, item_of_symbol = flatten_lists(items.symbols)
-    encoded = symbols.dictionary_encode()
+    is_among_many = np.bincount(item_of_symbol)[item_of_symbol] > most  # the others need no closer look
+    encoded = symbols.filter(is_among_many).dictionary_encode()
+    item_of_symbol = item_of_symbol[is_among_many]
     distinct_roots = [root_of(symbol) if names_a_company(symbol) else None for symbol in encoded.dictionary.to_pylist()]
     roots = pa.array(distinct_roots, pa.string()).take(encoded.indices)
     is_counted = is_first(item_of_symbol, roots) & np.asarray(roots.is_valid())
     by_symbols = np.bincount(item_of_symbol[is_counted], minlength=len(items))
     by_text = np.bincount(mentions.item, minlength=len(items))
-    return np.where(items.is_untagged(), by_text, by_symbols)
+    return np.where(items.is_untagged(), by_text, by_symbols) > most

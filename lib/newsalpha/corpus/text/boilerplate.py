@@ -57,7 +57,8 @@ def is_imbalance_notice(headlines: pa.StringArray) -> pa.BooleanArray:
 
 
 def strip_imbalance_lines(bodies: pa.StringArray) -> pa.StringArray:
-    return pc.utf8_trim_whitespace(pc.replace_substring_regex(bodies, _IMBALANCE, ""))
+    may_have_some = pc.any(pc.match_substring_regex(bodies, "(?i)mbalance")).as_py()  # a plain word is found faster
+    return pc.utf8_trim_whitespace(pc.replace_substring_regex(bodies, _IMBALANCE, "") if may_have_some else bodies)
 
 
 def _strip(texts: pa.StringArray, patterns: tuple[str, ...]) -> pa.StringArray:

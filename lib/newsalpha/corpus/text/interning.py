@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from newsalpha.core.kernels import kernel
+from newsalpha.core.kernels import kernel, kernel_part
+from newsalpha.core.wide_reads import FIRST_BYTES, word_at
 
 _FIRST_TABLE_BITS = 16
 _EMPTY = -1
@@ -45,6 +46,7 @@ def _fill_table(
     slot_ids = np.full(slot_count, _EMPTY, np.int32)
     first_uses = np.empty(slot_count // 2, np.int64)
     count = 0
+    last_whole_key = len(content) - _KEY_BYTES  # the last place from which a key can be read at once
     replay_start = done - len(known)
     for step in range(replay_start, len(starts)):
         # The known words go in first, in their order, and so keep their ids.
@@ -54,14 +56,10 @@ def _fill_table(
 
         start = np.uint64(starts[word])
         length = np.uint64(lengths[word])
-        key = np.uint64(0)
-        if length <= _KEY_BYTES:
-            for at in range(start, start + length):
-                key = (key << np.uint64(8)) | np.uint64(content[at])
+        if length <= _KEY_BYTES and starts[word] <= last_whole_key:
+            key = word_at(content, starts[word]) & FIRST_BYTES[length]
         else:
-            for at in range(start, start + length):
-                key = key * HASH_BASE + np.uint64(content[at])
-            key |= _HASHED
+            key = _key_by_byte(content, start, length)
 
         slot = (key * SCATTER) >> np.uint64(64 - bits)
         while slot_ids[slot] != _EMPTY:
@@ -85,3 +83,15 @@ def _fill_table(
             count += 1
         ids[word] = slot_ids[slot]
     return len(starts), first_uses[:count]
+
+
+@kernel_part
+def _key_by_byte(content: np.ndarray, start: np.uint64, length: np.uint64) -> np.uint64:
+    key = np.uint64(0)
+    if length <= _KEY_BYTES:
+        for at in range(length):
+            key |= np.uint64(content[start + at]) << np.uint64(8 * at)
+        return key
+    for at in range(start, start + length):
+        key = key * HASH_BASE + np.uint64(content[at])
+    return key | _HASHED

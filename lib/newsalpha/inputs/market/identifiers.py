@@ -133,7 +133,11 @@ class Identifiers:
     def listing_on(self, symbols: pa.Array, *days: np.ndarray) -> np.ndarray:
         """Find the listing that each symbol named on its day, or -1. Further days are tried for those not found."""
         distinct, place_of_row = _encode(symbols)
-        spells = Spells([self.listings_of(symbol) for symbol in distinct], self.first_days, self.last_days)
+        listings = list(map(self.listings_of, distinct))
+        # Most symbols of a wire are no company's, and all of those are looked up as owner -1.
+        is_known = np.fromiter(map(bool, listings), bool, len(listings))
+        place_of_row = np.where(is_known, is_known.cumsum() - 1, -1)[place_of_row]
+        spells = Spells(list(filter(None, listings)), self.first_days, self.last_days)
         found = np.full(len(symbols), -1)
         for days_to_try in days:
             is_pending = found < 0

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from newsalpha.core.instants import SECOND, to_micros
 from newsalpha.inputs.news.items import ALERT, STORIES, STORY, TAKE, WITHDRAWAL, language_codes
-from newsalpha.storage.schemas import in_schema
+from newsalpha.storage.schemas import in_schema, whole
 from newsalpha.storage.schemas.columns import TEXTS
 
 _WITHDRAWN_STATUSES = ("stat:canceled", "stat:cancelled", "stat:withdrawn", "stat:withheld")
@@ -48,7 +48,7 @@ class _Times(NamedTuple):
 
 def versions_of(messages: pa.Table, positions: np.ndarray, wanted: pa.Array) -> Versions:
     """Keep the messages that name a wanted RIC, and all withdrawals, as rows of the stories table."""
-    fields = {name.removeprefix("data."): _whole(messages[name]) for name in messages.column_names}
+    fields = {name.removeprefix("data."): whole(messages[name]) for name in messages.column_names}
     symbols = _codes_after(_RIC, fields["subjects"], until=_DELISTED)
     kinds = _kinds(fields)
     is_wanted = kinds == _KINDS.index(WITHDRAWAL)
@@ -156,11 +156,6 @@ def _codes_after(prefix: str, subjects: pa.Array, until: str | None = None) -> p
 def _rows_of(lists: pa.Array) -> np.ndarray:
     """Tell for each element of some lists which of them holds it."""
     return np.asarray(pc.list_parent_indices(lists))
-
-
-def _whole(column: pa.ChunkedArray) -> pa.Array:
-    """Make one array of a column. Combining would copy even a single chunk."""
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def _numbers(column: pa.Array, missing: int = 0) -> np.ndarray:

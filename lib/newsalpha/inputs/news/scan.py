@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from newsalpha.core.kernels import kernel, kernel_part
-from newsalpha.core.wide_reads import BLOCK, bits_where, lowest_bit, word_at
+from newsalpha.core.wide_reads import BLOCK, FIRST_BYTES, bits_where, lowest_bit, word_at
 
 MARGIN = 2 * BLOCK  # bytes of any content that must follow a chunk, since the scan reads ahead
 NEWLINE, SPACE, QUOTE, COMMA, COLON, BACKSLASH = b'\n ",:\\'
@@ -20,7 +20,6 @@ _LIST_HAS_ENDED = -(1 << 40)  # a depth from which no brackets lead back to 0, s
 _FILTER_BITS = 20
 _TALLY_BITS = 16
 _NAME_BYTES = 16  # of a RIC that are hashed and tallied; no company's is longer
-_FIRST_BYTES = np.array([(1 << 8 * min(count, 8)) - 1 for count in range(_NAME_BYTES + 1)], np.uint64)
 _MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)  # odd, and with bits that look random
 _ONE = np.uint64(1)
 
@@ -114,8 +113,8 @@ def _ric_at(data: np.ndarray, start: int) -> tuple[int, np.uint64, np.uint64]:
     ends = bits_where(data, start, QUOTE) | bits_where(data, start, _CARET)
     length = lowest_bit(ends | bits_where(data, start, NEWLINE) | bits_where(data, start, BACKSLASH))
     named = min(length, _NAME_BYTES)
-    head = word_at(data, start) & _FIRST_BYTES[named]
-    tail = word_at(data, start + 8) & _FIRST_BYTES[max(named - 8, 0)]
+    head = word_at(data, start) & FIRST_BYTES[min(named, 8)]
+    tail = word_at(data, start + 8) & FIRST_BYTES[max(named - 8, 0)]
     return length, head, tail
 
 

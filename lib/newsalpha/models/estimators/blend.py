@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from newsalpha.core.statistics.slopes import error_of_sum
+from newsalpha.core.threads import in_threads
 
 # A day's mean return counts as the day's own as if this many more documents had had a return of zero.
 DAY_PRIOR = 5
@@ -49,11 +50,11 @@ def blend(predictors: np.ndarray, returns: np.ndarray, days: Days, least_t: np.n
     The first `learnt` columns were fitted to these returns, so their weights cannot be negative. Column 0 always
     keeps a little weight, so that the score ranks the documents even where nothing was found.
     """
-    columns = np.array([days.whitened(column) for column in np.ascontiguousarray(predictors.T)])
+    columns = np.array(in_threads(lambda column: days.whitened(column.copy()), predictors.T))
     outcomes = days.whitened(returns)
-    squares = np.maximum((columns**2).sum(axis=1), _LEAST_DIVISOR)
+    squares = np.maximum(np.einsum("ij,ij->i", columns, columns), _LEAST_DIVISOR)
     slopes = columns @ outcomes / squares
-    sum_errors = np.array([error_of_sum(column * outcomes, days.numbers, days.horizon).error for column in columns])
+    sum_errors = in_threads(lambda column: error_of_sum(column * outcomes, days.numbers, days.horizon).error, columns)
     slope_errors = np.maximum(sum_errors / squares, _LEAST_DIVISOR)
 
     t_values = np.abs(slopes) / slope_errors

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from newsalpha.core.threads import in_threads
 from newsalpha.models.spool import row_slices
 
 _TOLERANCE = 3e-3  # of the first residual; what is left then is far less than the coefficients' own noise
@@ -52,9 +53,13 @@ def solve(blocks: Sequence[Block], penalties: np.ndarray, is_screened: np.ndarra
     def times_system(vectors: np.ndarray, is_unsolved: np.ndarray) -> np.ndarray:
         """Multiply by XᵀX + penalty, for the centred X, which is never formed since it would be dense."""
         result = penalties * vectors - means * _column_dots(sums, vectors)
-        for block in blocks:
+
+        def of_block(block: Block) -> tuple[np.ndarray, np.ndarray]:
             unsolved = block.regressions[is_unsolved[block.regressions]]
-            result[:, unsolved] += block.matrix.T @ (block.matrix @ vectors.take(unsolved, axis=1))
+            return unsolved, block.matrix.T @ (block.matrix @ vectors.take(unsolved, axis=1))
+
+        for unsolved, product in in_threads(of_block, blocks):
+            result[:, unsolved] += product
         return result * is_used
 
     return _conjugate_gradients(
@@ -81,8 +86,8 @@ def _moments(blocks: Sequence[Block], regressions: int) -> _Moments:
     terms = blocks[0].matrix.shape[1]
     sums, squares, products = np.zeros((3, terms, regressions))
     rows, target_sums, target_squares = np.zeros((3, regressions))
-    for block in blocks:
-        column_sums, column_squares = column_moments(block.matrix)
+    of_columns = in_threads(column_moments, [block.matrix for block in blocks])
+    for block, (column_sums, column_squares) in zip(blocks, of_columns, strict=True):
         sums[:, block.regressions] += column_sums[:, None]
         squares[:, block.regressions] += column_squares[:, None]
         products[:, block.regressions] += block.matrix.T @ block.targets.astype(np.float32)

@@ -41,3 +41,8 @@ def beside(documents: pa.Table, others: pa.Table) -> pa.Table:
         if name not in documents.column_names:
             documents = documents.append_column(name, others[name])
     return documents
+
+
+def whole(column: pa.ChunkedArray) -> pa.Array:
+    """Make one array of a column. `combine_chunks` would copy even a single chunk."""
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
