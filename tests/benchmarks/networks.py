@@ -32,9 +32,13 @@ def compare(name, pair, count):
     disagreement = pair.disagreement(theirs[:1])
     our_speed = pair.our_speed(ours, warm_up=1)
     print(f"{name} on {pair.device}: {our_speed:,.1f} documents a second")
-    peers = {"plain": False} | ({"in bfloat16, with fused Adam": True} if has_fast_bfloat16(pair.device) else {})
-    for peer, is_tuned in peers.items():
-        their_speed = pair.plain_speed(theirs, warm_up=1, is_tuned=is_tuned)
+    peers = {"plain": {}}
+    if has_fast_bfloat16(pair.device):
+        peers["in bfloat16, with fused Adam"] = {"is_tuned": True}
+        if name == "bert":  # on a CPU, the default attention goes back to float32 for its dropout
+            peers["the same, with eager attention"] = {"is_tuned": True, "attention": "eager"}
+    for peer, options in peers.items():
+        their_speed = pair.plain_speed(theirs, warm_up=1, **options)
         print(f"  {peer}: {their_speed:,.1f}, so {our_speed / their_speed:.1f}x")
     print(f"  in float32, the outputs differ by {disagreement:.0e} of what a step changes", flush=True)
 

@@ -173,8 +173,11 @@ class Pair:
         with self.ours(copy.deepcopy(self.start), **parameters) as train:
             return speed(train, batches, warm_up)
 
-    def plain_speed(self, batches, warm_up, is_tuned=False):
-        train, _ = self.plain(copy.deepcopy(self.start), is_tuned)
+    def plain_speed(self, batches, warm_up, is_tuned=False, attention=None):
+        module = copy.deepcopy(self.start)
+        if attention:
+            module.classifier.set_attn_implementation(attention)
+        train, _ = self.plain(module, is_tuned)
         return speed(train, batches, warm_up)
 
 

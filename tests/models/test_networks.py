@@ -8,7 +8,7 @@ import torch
 from newsalpha import InputError, models
 from newsalpha.models.networks import checkpoint, network
 from newsalpha.models.networks.compiled import DeviceFeed
-from newsalpha.models.networks.layers import Dropout
+from newsalpha.models.networks.dropout import Dropout
 from newsalpha.models.networks.processes import across_processes
 from newsalpha.models.networks.training import HostFeed, Objective, targets_of, train_epoch
 from tests.benchmarks.plain_networks import Pair
@@ -36,7 +36,7 @@ def test_dropout_drops_its_share_independently_and_keeps_the_mean():
     torch.manual_seed(0)
     outputs = Dropout(0.3)(torch.ones(100_001, 4))
     np.testing.assert_allclose(outputs.unique(), [0, 1 / 0.7], rtol=1e-6)
-    np.testing.assert_allclose((outputs == 0).float().mean(dim=0), 0.3, atol=0.005)  # of each quarter of the bits
+    np.testing.assert_allclose((outputs == 0).float().mean(dim=0), 0.3, atol=0.005)
     np.testing.assert_allclose(np.corrcoef(outputs.T), np.eye(4), atol=0.015)
 
 

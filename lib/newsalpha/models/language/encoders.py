@@ -14,7 +14,7 @@ from newsalpha.errors import InputError
 from newsalpha.models.language.question import TRIAL_TEXT, Question, Replies, answered
 from newsalpha.models.language.weights import Weights, dtype_for, in_full_precision
 from newsalpha.models.pytorch.devices import device_for_predicting, device_of
-from newsalpha.models.pytorch.encoders import Tokens, truncating_tokenizer
+from newsalpha.models.pytorch.encoders import Tokens, only_first_token_at_the_end, truncating_tokenizer
 from newsalpha.storage.parts import digest_of
 
 
@@ -70,6 +70,7 @@ class Logits(_EncoderQuestion):
         for part in model.children():
             if part is not model.base_model:
                 in_full_precision(part)
+        only_first_token_at_the_end(model)
         return model
 
     def _values(self, model: transformers.PreTrainedModel, inputs: dict[str, torch.Tensor]) -> torch.Tensor:

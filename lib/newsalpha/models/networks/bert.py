@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import nullcontext
 
 import torch
 import transformers
@@ -11,10 +12,10 @@ from torch import nn
 from newsalpha.models.base import FitData
 from newsalpha.models.corpus import Corpus
 from newsalpha.models.kinds.bert import BertParameters
-from newsalpha.models.networks.layers import Dropout
+from newsalpha.models.networks.dropout import Dropout, QuickAttentionDropout
 from newsalpha.models.networks.network import Network
 from newsalpha.models.pretrained import PretrainedSource, pretrained_sources
-from newsalpha.models.pytorch.encoders import Tokens, load_encoder
+from newsalpha.models.pytorch.encoders import Tokens, load_encoder, only_first_token_at_the_end
 
 
 class BertModule(nn.Module):
@@ -29,7 +30,10 @@ class BertModule(nn.Module):
                     setattr(part, name, Dropout(layer.p))
 
     def forward(self, piece: dict[str, torch.Tensor]) -> torch.Tensor:
-        return self.classifier(**piece).logits
+        needs_quick_dropout = self.training and piece["input_ids"].is_cpu
+        dropout = QuickAttentionDropout() if needs_quick_dropout else nullcontext()
+        with dropout, only_first_token_at_the_end(self.classifier):
+            return self.classifier(**piece).logits
 
 
 class Bert(BertParameters, Network):

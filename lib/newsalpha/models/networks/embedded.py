@@ -10,7 +10,8 @@ from torch.nn import functional
 
 from newsalpha.models.base import FitData, NothingToLearn
 from newsalpha.models.corpus import Corpus
-from newsalpha.models.networks.layers import Dropout, dropout_per_layer, head
+from newsalpha.models.networks.dropout import Dropout
+from newsalpha.models.networks.layers import dropout_per_layer, head
 from newsalpha.models.networks.lookup import look_up
 from newsalpha.models.networks.network import Network
 from newsalpha.models.networks.token_rows import FIRST_BLOCK_PLACES, PADDING_ID, PaddedBatch, TokenRows, block_spans

@@ -2,22 +2,9 @@
 
 from collections.abc import Sequence
 
-import torch
 from torch import nn
 
-_DRAWS = 1 << 16  # the values that 16 random bits can take
-
-
-class Dropout(nn.Dropout):
-    """Dropout that cuts each 64 random bits into four draws. On a CPU, torch's own can cost more than a layer."""
-
-    def forward(self, input: torch.Tensor) -> torch.Tensor:
-        if not (self.training and self.p and input.is_cpu) or torch.compiler.is_compiling():
-            return super().forward(input)
-        bits = torch.empty(input.numel() // 4 + 1, dtype=torch.int64).random_(-(1 << 63), None)
-        draws = bits.view(torch.int16)[: input.numel()].view(input.shape)
-        is_kept = draws >= int(self.p * _DRAWS) - _DRAWS // 2
-        return input * is_kept.view(torch.uint8).to(input.dtype) * (1 / (1 - self.p))
+from newsalpha.models.networks.dropout import Dropout
 
 
 def head(layers: Sequence[int], dropouts: Sequence[float], classes: int) -> nn.Sequential:

@@ -1,9 +1,10 @@
 """Hugging Face encoders and their tokens. Only safetensors weights are loaded, and never a model's own code."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from tokenizers import Tokenizer
 from newsalpha.errors import InputError
 from newsalpha.models.spool import Spool
 
+_LAID_OUT_AS_BERT = ("bert", "electra", "roberta", "xlm-roberta")
 _TEXTS_AT_ONCE = 1000
 _MAX_PIECE_TOKENS = 4096
 _MAX_PIECE_PADDING = 256  # tokens; about what another pass through the encoder costs
@@ -58,6 +60,27 @@ def _load_weights(name: str, classes: int | None) -> transformers.PreTrainedMode
         num_labels=classes,
         ignore_mismatched_sizes=True,  # the encoder may come with a layer for other classes
     )
+
+
+def only_first_token_at_the_end(classifier: torch.nn.Module) -> AbstractContextManager[object]:
+    """Let the last layer finish only the first token, in the kinds of classifier that are known to read no other.
+
+    This holds from the call on, and ends when the result is left as a context.
+    """
+    model = cast(Any, classifier)
+    kind = None if model.config.chunk_size_feed_forward else model.config.model_type  # one token makes no chunks
+    if kind in _LAID_OUT_AS_BERT:
+        after_attention = model.base_model.encoder.layer[-1].attention.output
+    elif kind == "distilbert":
+        after_attention = model.base_model.transformer.layer[-1].sa_layer_norm
+    else:
+        return nullcontext()
+    hook: AbstractContextManager[object] = after_attention.register_forward_pre_hook(_first_tokens)
+    return hook
+
+
+def _first_tokens(_module: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:
+    return tuple(tokens[:, :1] for tokens in inputs)
 
 
 @dataclass(frozen=True)
