@@ -8,10 +8,13 @@ import torch
 from newsalpha import InputError, models
 from newsalpha.models.networks import checkpoint, network
 from newsalpha.models.networks.compiled import DeviceFeed
+from newsalpha.models.networks.convolutional import ConvolutionalModule
 from newsalpha.models.networks.dropout import Dropout
 from newsalpha.models.networks.processes import across_processes
+from newsalpha.models.networks.token_rows import TokenRows
 from newsalpha.models.networks.training import HostFeed, Objective, targets_of, train_epoch
-from tests.benchmarks.plain_networks import Pair
+from newsalpha.models.parameters import ConvolutionParameters
+from tests.benchmarks.plain_networks import Pair, PlainConvolutions
 from tests.models.conftest import model_from
 
 
@@ -30,6 +33,21 @@ def test_the_fast_paths_train_as_plain_pytorch_does(news, encoder, spec):
     own_encoder = {"encoder": encoder} if spec["name"] == "bert" else {}
     pair = Pair(spec | {"batch_size": 32, "learning_rate": 1e-3} | own_encoder, texts)
     assert pair.disagreement(pair.batches(3)) < 0.01
+
+
+@pytest.mark.parametrize("widths", [(3, 4, 5), (1,), (2, 7), (9, 1, 20)], ids=str)
+@pytest.mark.parametrize("length", [46, 64, 65, 133])
+def test_skipping_the_padding_changes_neither_outputs_nor_gradients(widths, length):
+    torch.manual_seed(length)
+    lengths = np.array([0, 1, 15, 16, 17, 31, 32, 33, 64, 65, length - 1, length, length + 5])
+    ids = np.append(np.random.default_rng(length).integers(1, 30, lengths.sum()), 0)
+    texts = TokenRows(ids, np.append(0, lengths.cumsum()), length)
+    [(_, piece)] = texts.pieces(np.arange(len(lengths)), torch.device("cpu"))
+    shape = ConvolutionParameters(filters=6, widths=widths, layers=(8,))
+    module = ConvolutionalModule(torch.nn.Embedding(30, 4, padding_idx=0), length, shape, classes=3).double().eval()
+    outputs = module(piece), PlainConvolutions(module)(piece.ids)
+    torch.testing.assert_close(*outputs)
+    torch.testing.assert_close(*(torch.autograd.grad(one.square().sum(), list(module.parameters())) for one in outputs))
 
 
 def test_dropout_drops_its_share_independently_and_keeps_the_mean():

@@ -1,6 +1,7 @@
 """A convolutional network on word ids."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from math import ceil
 from typing import cast
 
@@ -13,7 +14,7 @@ from newsalpha.models.base import FitData
 from newsalpha.models.networks.embedded import START_DEVIATION, EmbeddingNetwork
 from newsalpha.models.networks.layers import dropout_per_layer, head
 from newsalpha.models.networks.lookup import look_up
-from newsalpha.models.networks.token_rows import PaddedBatch
+from newsalpha.models.networks.token_rows import PaddedBatch, block_spans
 from newsalpha.models.parameters import ConvolutionParameters
 from newsalpha.models.vectorizers.sequences import Sequences
 
@@ -26,6 +27,7 @@ class ConvolutionalModule(nn.Module):
     def __init__(self, embedding: nn.Embedding, length: int, shape: ConvolutionParameters, classes: int) -> None:
         super().__init__()
         self.embedding = embedding
+        self.length = length
         self.widths = shape.widths
         self.first = nn.ModuleList(nn.Conv1d(embedding.embedding_dim, shape.filters, width) for width in self.widths)
         self.second = nn.Conv1d(shape.filters, shape.filters, _SECOND_WIDTH)
@@ -35,13 +37,72 @@ class ConvolutionalModule(nn.Module):
         self.head = head(shape.layers, dropout_per_layer(shape.dropout, shape.layers), classes)
 
     def forward(self, piece: PaddedBatch) -> torch.Tensor:
-        embedded = look_up(self.embedding, piece.ids)
+        # A GPU convolves the padding in less time than it would take to start the many steps that skip it.
+        skips_padding = piece.ids.is_cpu and not torch.compiler.is_compiling()
+        if skips_padding:
+            pooled = self._without_padding(piece)
+        else:
+            pooled = self._second_layer(self._first_layer(look_up(self.embedding, piece.ids)))
+        return self.head(self.dense(pooled.transpose(1, 2).flatten(1)))
+
+    def _first_layer(self, vectors: torch.Tensor) -> list[torch.Tensor]:
+        """Convolve the last places of some texts, before which there is only padding, with each width.
+
+        The pooled places that see none of these are left out.
+        """
+        skipped = self.length - vectors.shape[1]
         of_each_width = []
         for convolution, width in zip(self.first, self.widths, strict=True):
-            padded = functional.pad(embedded, (0, 0, (width - 1) // 2, width // 2))  # so that the length stays the same
+            before, after = (width - 1) // 2, width // 2  # so that the length stays the same
+            start = max(skipped - after, 0) // width * width
+            padded = functional.pad(vectors, (0, 0, skipped - start + before, after))  # padding's vector is zero
             of_each_width.append(_convolved_and_pooled(padded, cast(nn.Conv1d, convolution)))
-        joined = _convolved_and_pooled(torch.cat(of_each_width, dim=1), self.second)
-        return self.head(self.dense(joined.transpose(1, 2).flatten(1)))
+        return of_each_width
+
+    def _second_layer(self, of_each_width: list[torch.Tensor]) -> torch.Tensor:
+        return _convolved_and_pooled(torch.cat(of_each_width, dim=1), self.second)
+
+    def _without_padding(self, piece: PaddedBatch) -> torch.Tensor:
+        """Give both layers' output for texts of like length at a time. What sees only padding is an empty text's."""
+        empty_first = self._first_layer(self.embedding.weight.new_zeros(1, self.length, self.embedding.embedding_dim))
+        empty_second = self._second_layer(empty_first)
+        bounds = [len(piece.ids), *piece.reach[1:], 0]
+        groups = [
+            piece.ids[first:end, -far:]
+            for (end, first), (_, far) in zip(pairwise(bounds), block_spans(self.length), strict=True)
+            if first < end
+        ][::-1]
+        # One lookup serves all, since each one's gradient is as large as the embedding.
+        vectors = self.embedding(torch.cat([ids.flatten() for ids in groups])).split([ids.numel() for ids in groups])
+        firsts = [self._first_layer(flat.unflatten(0, ids.shape)) for flat, ids in zip(vectors, groups, strict=True)]
+        return torch.cat([self._second_beside(ends, empty_first, empty_second) for ends in firsts])
+
+    def _second_beside(
+        self, ends: list[torch.Tensor], empty_first: list[torch.Tensor], empty_second: torch.Tensor
+    ) -> torch.Tensor:
+        """Finish texts whose first layer is the empty text's, except for these ends of each width."""
+        texts = len(ends[0])
+        first_layer, changed = [], []
+        place = 0
+        for own, empty in zip(ends, empty_first, strict=True):
+            shared = empty.shape[1] - own.shape[1]
+            first_layer += [empty[:, :shared].expand(texts, -1, -1), own]
+            changed.append((place + shared, place + empty.shape[1]))
+            place += empty.shape[1]
+        joined = torch.cat(first_layer, dim=1)
+
+        outputs = []
+        done = 0  # pooled places
+        for start, end in changed:
+            # Pooled place n sees the places from n widths on, and for two widths less one.
+            first = max((start + 1) // _SECOND_WIDTH - 1, done)
+            last = min(ceil(end / _SECOND_WIDTH), empty_second.shape[1])
+            outputs.append(empty_second[:, done:first].expand(texts, -1, -1))
+            if first < last:
+                seen = joined[:, first * _SECOND_WIDTH : (last + 1) * _SECOND_WIDTH - 1]
+                outputs.append(_convolved_and_pooled(seen, self.second))
+            done = last
+        return torch.cat(outputs, dim=1)
 
 
 def _pooled_places(length: int, widths: Sequence[int]) -> int:
