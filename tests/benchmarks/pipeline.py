@@ -1,6 +1,6 @@
 """Archive to labelled documents, beside the obvious versions in Polars, DuckDB and PySpark.
 
-    python -m tests.benchmarks.pipeline [--items 7000000] [--folder DIR] [--peers Polars DuckDB PySpark]
+    python -m tests.benchmarks.pipeline [--items 7000000] [--folder DIR] [--peers Polars DuckDB PySpark] [--rounds 1]
 
 Each engine is a new process, timed from its start, and all must give the same documents, texts and labels. The peers
 are handed the market tables and the patterns, cover only what the synthetic archive holds, compute one measure of six,
@@ -9,6 +9,7 @@ ignore figures when they drop repeats, and write no mentions, so the comparison 
 
 import argparse
 import json
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -228,20 +229,38 @@ def command_of(peer, *paths):
     return "-m", "tests.benchmarks.pipeline", "--peer", peer, *paths
 
 
+def race(folder, peers, scratch):
+    """Run each engine once, check that all agree, and return what each cost."""
+    from newsalpha import Study  # a peer's process must not pay for these
+    from tests.benchmarks.prices import cost_of
+
+    command = ("newsalpha", "run", folder / "study.yaml", "--out", scratch / "out", "--until", "labels")
+    costs = {"newsalpha": cost_of("-m", *command)}
+    # The peers drop a repeated run whatever figures stand around it, so ours are built again that way, untimed.
+    study = Study.load(folder / "study.yaml", scratch / "out", {"text.dedup_by_figures": False}).run("labels")
+    ours = study.table("labels").merge(study.table("documents", ["document_id", "text"]))
+    hand_over_market(study, scratch / "market")
+    for peer in peers:
+        costs[peer] = cost_of(*command_of(peer, f"{folder}/archive/*.gz", scratch / "market", scratch / peer))
+        theirs = pd.read_parquet(scratch / peer)
+        both = (rows[COLUMNS].sort_values(COLUMNS[:2], ignore_index=True) for rows in (ours, theirs))
+        pd.testing.assert_frame_equal(*both, check_dtype=False, atol=1e-12)
+    shutil.rmtree(scratch)
+    return costs
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=7_000_000)
     parser.add_argument("--folder", type=Path, help="of `newsalpha synth`; it is written if it is missing, and kept")
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--peer", nargs=4, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.peer:
         IN_THIS_MODULE[options.peer[0]](*options.peer[1:])
         return
-    # A peer's process must not pay for these.
-    from newsalpha import Study
-    from newsalpha.tools.synth.write import write_synthetic
-    from tests.benchmarks.prices import cost_of
+    from newsalpha.tools.synth.write import write_synthetic  # a peer's process must not pay for it
 
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -249,20 +268,9 @@ def main():
         if not (folder / "study.yaml").exists():
             write_synthetic(folder, options.items, signal=0.5, seed=11)
         ingest.inflate_only(f"{folder}/archive/*.gz")  # so that no engine is the first to read the files
-        command = ("newsalpha", "run", folder / "study.yaml", "--out", scratch / "out", "--until", "labels")
-        costs = {"newsalpha": cost_of("-m", *command)}
-        # The peers drop a repeated run whatever figures stand around it, so ours are built again that way, untimed.
-        study = Study.load(folder / "study.yaml", scratch / "out", {"text.dedup_by_figures": False}).run("labels")
-        ours = study.table("labels").merge(study.table("documents", ["document_id", "text"]))
-        hand_over_market(study, scratch / "market")
-        for peer in options.peers:
-            costs[peer] = cost_of(*command_of(peer, f"{folder}/archive/*.gz", scratch / "market", scratch / peer))
-            both = (
-                rows[COLUMNS].sort_values(COLUMNS[:2], ignore_index=True)
-                for rows in (ours, pd.read_parquet(scratch / peer))
-            )
-            pd.testing.assert_frame_equal(*both, check_dtype=False, atol=1e-12)
-    print(f"{len(ours):,} labelled documents, the same from each engine, on {CORES} cores")
+        rounds = [race(folder, options.peers, scratch / "round") for _ in range(options.rounds)]
+    costs = {engine: min((one[engine] for one in rounds), key=lambda cost: cost.seconds) for engine in rounds[0]}
+    print(f"The same labelled documents from each engine, on {CORES} cores, best of {len(rounds)}")
     for engine, cost in costs.items():
         cpu = "" if engine == "PySpark" else f"{cost.cpu_seconds:7.1f} CPU s"  # the JVM's time is not counted
         print(f"{engine:<10} {cost.seconds:7.1f} s {cost.seconds / costs['newsalpha'].seconds:6.2f}x {cpu}")

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Sequence
 
@@ -32,6 +33,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A fault that the user can mend is printed as one line, without a traceback."""
     gc.set_threshold(100_000)  # the libraries' imports alone would set off hundreds of collections
     atexit.register(gc.freeze)  # nor is there anything to gain from one at the end
+    if sys.platform == "linux":  # Arrow's own allocator takes huge pages, and clearing them costs more than they save
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         with faults_explained():
             app(arguments, prog_name="newsalpha")

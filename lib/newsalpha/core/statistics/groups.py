@@ -135,7 +135,9 @@ def sides_of(ranks: np.ndarray, cells: np.ndarray) -> np.ndarray:
     Equal scores stay together. If the highest are so many that their mean rank lies outside the fifth, they are the
     top all the same, and likewise the lowest.
     """
-    count = cells.max() + 1 if len(cells) else 0
+    count = 0
+    for cell in cells:  # `max` of an array takes long to compile
+        count = max(count, cell + 1)
     highest = np.zeros(count)
     lowest = np.zeros(count)
     for row, cell in enumerate(cells):

@@ -147,7 +147,7 @@ def _codes_after(prefix: str, subjects: pa.Array, until: str | None = None) -> p
     all_codes = pc.list_flatten(subjects)
     has_prefix = pc.starts_with(all_codes, prefix)
     codes = pc.binary_replace_slice(all_codes.filter(has_prefix), 0, len(prefix), "")
-    if until:
+    if until and pc.any(pc.match_substring(codes, until)).as_py():
         codes = pc.list_element(pc.split_pattern(codes, until), 0)
     counts = np.bincount(_rows_of(subjects)[np.asarray(has_prefix)], minlength=len(subjects))
     return pa.ListArray.from_arrays(pa.array(np.append(0, counts.cumsum()), pa.int32()), codes, TEXTS)

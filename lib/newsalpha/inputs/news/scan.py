@@ -51,8 +51,9 @@ class SkippedRics:
     def take(self, most: int) -> dict[str, int]:
         """Return the commonest, and start again."""
         counts = self.table[:, 2].astype(np.int64)
-        least = max(np.partition(counts, -most)[-most], 1)
-        common = np.flatnonzero(counts >= least)
+        common = np.flatnonzero(counts > 0)
+        if len(common) > most:
+            common = common[counts[common] >= np.partition(counts[common], -most)[-most]]
         places = common[np.argsort(-counts[common], kind="stable")[:most]]
         spelled = np.ascontiguousarray(self.table[places, :2]).view(f"S{_NAME_BYTES}").ravel()
         names = [name.decode(errors="replace") for name in spelled.tolist()]
