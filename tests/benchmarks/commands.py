@@ -1,14 +1,15 @@
 """Each command as a new process, and each Python call in a warm one, on a synthetic study of 61 months.
 
     python -m tests.benchmarks.commands [ITEMS] [--folder DIR]
+    python -m tests.benchmarks.commands --kept DIR/74382002
 
-The last month comes after the first run, and after a day of it has been scored.
+The last month comes after the first run, and after a day of it has been scored. `--kept` takes a study that
+`scale --folder DIR` has left, and times what needs no raw files.
 """
 
 import argparse
 import gzip
 import json
-import shutil
 import subprocess
 import tempfile
 import time
@@ -75,56 +76,73 @@ def time_frames(study, folder, scratch):
     call("Study(frames).run()", lambda: from_frames().run())
 
 
+def time_results(study, own, scratch):
+    """Time what starts from a finished study. `own` are the arguments that name it."""
+    command("run, nothing to do", "run", *own)
+    command("run, another cost", "run", *own, "--set", "backtest.cost_bps=9")
+    best = study.run().summary()["backtest"]["best_trades"][0]
+    command("explain", "explain", *own, best["company"], best["entered_on"])
+    for name in ("hours", "company", "novelty"):
+        command(f"by {name}", "by", *own, name)
+    command("decay", "decay", *own)
+    command("monitor", "monitor", *own, "--from", scratch / "targets", codes=(0, ALARM))
+    command("export", "export", *own)
+    command("dag", "dag", *own)
+    command("clean", "clean", *own)
+    command("variants, two more holds", "variants", *own, "--vary", "backtest.hold=2,5")
+    command("compare, three runs", "compare", *study.variants({"backtest.hold": [2, 5]}).out)
+    call("run(), nothing to do", study.run)
+    call("variants(), nothing to do", lambda: study.variants({"backtest.hold": [2, 5]}))
+    time_calls(study, best, scratch)
+
+
+def time_kept(folder, scratch):
+    path = folder / "study.yaml"
+    own = path, "--set", "ingest.missing_files=keep"
+    study = newsalpha.Study.load(path, None, {"ingest.missing_files": "keep"}).run()
+    command("check", "check", *own)
+    last_session = study.table("predictions", ["session"]).session.max()
+    command("score, the last session", "score", *own, "--session", last_session, "--to", scratch / "targets")
+    time_results(study, own, scratch)
+
+
+def time_new(folder, items, scratch):
+    if not (path := folder / "study.yaml").exists():
+        write_synthetic(folder, items, signal=0.5, seed=13, months=61)
+    (scratch / "archive").mkdir()
+    *earlier, last = sorted(folder.resolve().glob("archive/*"))
+    for file in earlier:
+        (scratch / "archive" / file.name).symlink_to(file)
+    messages = json.loads(gzip.decompress(last.read_bytes()))["Items"]
+    of_today = (one for one in messages if one["data"]["versionCreated"] < "2019-12-02T20:40")
+    today = put(scratch / "today.gz", archive_text(of_today))
+    study = newsalpha.Study.load(path, scratch / "out", {"news.0.path": f"{scratch}/archive/*"})
+    own = path, "--out", study.out, "--set", f"news.0.path={scratch}/archive/*"
+
+    command("--help", "--help")
+    command("init", "init", folder, "--study", scratch / "init.yaml")
+    command("check", "check", *own)
+    command("run, 60 months", "run", *own)
+    command("score, a day's news", "score", *own, today, "--to", scratch / "targets")
+    (scratch / "archive" / last.name).symlink_to(last)
+    command("run, one month more", "run", *own)
+    time_results(study, own, scratch)
+    time_frames(study, folder, scratch)
+    command("audit", "audit", *own)
+    print(f"report.html has {Path(study.report_path).stat().st_size / 1e6:.1f} MB")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("items", type=int, nargs="?", default=100_000)
     parser.add_argument("--folder", type=Path, help="keeps the archive for later runs")
+    parser.add_argument("--kept", type=Path)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        scratch, folder = Path(name), options.folder or Path(name, "study")
-        if not (path := folder / "study.yaml").exists():
-            write_synthetic(folder, options.items, signal=0.5, seed=13, months=61)
-        (scratch / "archive").mkdir()
-        *earlier, last = sorted(folder.resolve().glob("archive/*"))
-        for file in earlier:
-            (scratch / "archive" / file.name).symlink_to(file)
-        items = json.loads(gzip.decompress(last.read_bytes()))["Items"]
-        today = put(
-            scratch / "today.gz",
-            archive_text(one for one in items if one["data"]["versionCreated"] < "2019-12-02T20:40"),
-        )
-        overrides = {"news.0.path": f"{scratch}/archive/*"}
-        study = newsalpha.Study.load(path, scratch / "out", overrides)
-        own = path, "--out", study.out, "--set", f"news.0.path={scratch}/archive/*"
-
-        command("--help", "--help")
-        command("init", "init", folder, "--study", scratch / "init.yaml")
-        command("check", "check", *own)
-        command("run, 60 months", "run", *own)
-        command("run, nothing to do", "run", *own)
-        command("score, a day's news", "score", *own, today, "--to", scratch / "targets")
-        (scratch / "archive" / last.name).symlink_to(last)
-        command("run, one month more", "run", *own)
-        other = shutil.copytree(study.out, scratch / "other")
-        command("run, another cost", "run", *own, "--set", "backtest.cost_bps=9")
-        best = study.summary()["backtest"]["best_trades"][0]
-        study.run()
-        command("explain", "explain", *own, best["company"], best["entered_on"])
-        command("compare", "compare", study.out, other)
-        command("by", "by", *own, "hours")
-        command("decay", "decay", *own)
-        command("monitor", "monitor", *own, "--from", scratch / "targets", codes=(0, ALARM))
-        command("export", "export", *own)
-        command("dag", "dag", *own)
-        command("clean", "clean", *own)
-
-        call("Study.load().run(), nothing to do", lambda: newsalpha.Study.load(path, study.out, overrides).run())
-        time_calls(study, best, scratch)
-        time_frames(study, folder, scratch)
-        command("variants, two more holds", "variants", *own, "--vary", "backtest.hold=2,5")
-        call("variants(), nothing to do", lambda: study.variants({"backtest.hold": [2, 5]}))
-        command("audit", "audit", *own)
-        print(f"report.html has {Path(study.report_path).stat().st_size / 1e6:.1f} MB")
+        if options.kept:
+            time_kept(options.kept, Path(name))
+        else:
+            time_new(options.folder or Path(name, "study"), options.items, Path(name))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
     python -m tests.benchmarks.scale [ITEMS]... [--folder DIR]
 
 The archive is written, ingested and deleted a batch of months at a time, keeping its rows, so that 74 million items need
-about 20 GB of disk. Each batch pays Spark's start again. Memory is the peak of all processes together, JVM included.
+about 20 GB of disk. Each batch is a new process. Memory is the peak of all processes together, with any JVM.
 """
 
 import argparse

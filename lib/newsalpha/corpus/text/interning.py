@@ -3,7 +3,7 @@
 import numpy as np
 
 from newsalpha.core.kernels import kernel, kernel_part
-from newsalpha.core.wide_reads import FIRST_BYTES, word_at
+from newsalpha.core.wide_steps import FIRST_BYTES, word_at
 
 _FIRST_TABLE_BITS = 16
 _EMPTY = -1

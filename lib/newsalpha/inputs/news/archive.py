@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -64,29 +65,41 @@ class _Batch:
         starts, ends, positions, line_numbers = np.concatenate([np.empty((0, 4), np.int64), *self._chosen]).T
         messages = messages_in(self._content[: self._size], ends + 1)
 
-        # The scan counts a line as one item, so those that hold more move the later ones on.
-        further_items = np.bincount(messages.lines, minlength=len(ends)).clip(min=1) - 1
-        line_positions = positions + further_items.cumsum() - further_items
-        place_in_line = np.arange(len(messages.lines)) - np.searchsorted(messages.lines, messages.lines)
-        message_positions = line_positions[messages.lines] + place_in_line
-        versions = versions_of(messages.table, message_positions, self._wanted)
+        numbering = _numbered(positions, messages.lines)
+        versions = versions_of(messages.table, numbering.of_messages, self._wanted)
 
         def reject(line: int, position: int, cause: str) -> Reject:
             place = f"line {line_numbers[line]}" if self._has_item_per_line else f"item {position}"
             text = str(self._content[starts[line] : ends[line]].data, errors="replace")
             return Reject(int(position), place, cause, text)
 
-        rejects = [reject(line, line_positions[line], cause) for line, cause in messages.broken.items()]
+        rejects = [reject(line, numbering.of_lines[line], cause) for line, cause in messages.broken.items()]
         rejects += [
-            reject(messages.lines[row], message_positions[row], cause) for row, cause in versions.faults.items()
+            reject(messages.lines[row], numbering.of_messages[row], cause) for row, cause in versions.faults.items()
         ]
         versions.unmatched.update(self._skipped_rics.take(_UNMATCHED_A_BATCH))
-        self._items_seen += int(further_items.sum())
+        self._items_seen += numbering.further_items
         read = self._items_seen - self._items_taken
         self._items_taken = self._items_seen
         self._size = 0
         self._chosen = []
         return Items(versions.stories, sorted(rejects), read=read, unmatched=versions.unmatched)
+
+
+class _Numbering(NamedTuple):
+    """Positions in the file, counted in items from 1."""
+
+    of_lines: np.ndarray
+    of_messages: np.ndarray
+    further_items: int  # that share a line with an earlier one
+
+
+def _numbered(scanned_positions: np.ndarray, line_of_message: np.ndarray) -> _Numbering:
+    """Correct the positions of the scan, which takes each line for one item. A line with more moves the later on."""
+    further = np.bincount(line_of_message, minlength=len(scanned_positions)).clip(min=1) - 1
+    of_lines = scanned_positions + further.cumsum() - further
+    place_in_line = np.arange(len(line_of_message)) - np.searchsorted(line_of_message, line_of_message)
+    return _Numbering(of_lines, of_lines[line_of_message] + place_in_line, int(further.sum()))
 
 
 @kernel

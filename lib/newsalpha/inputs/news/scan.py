@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from newsalpha.core.kernels import kernel, kernel_part
-from newsalpha.core.wide_reads import BLOCK, FIRST_BYTES, bits_where, lowest_bit, word_at
+from newsalpha.core.wide_steps import BLOCK, FIRST_BYTES, bits_where, lowest_bit, word_at
 
 MARGIN = 2 * BLOCK  # bytes of any content that must follow a chunk, since the scan reads ahead
 NEWLINE, SPACE, QUOTE, COMMA, COLON, BACKSLASH = b'\n ",:\\'

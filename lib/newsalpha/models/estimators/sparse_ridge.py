@@ -10,11 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from newsalpha.core.threads import in_threads
-from newsalpha.models.spool import row_slices
+from newsalpha.models.estimators.sparse_products import column_moments, gram_times, transposed_times
 
 _TOLERANCE = 3e-3  # of the first residual; what is left then is far less than the coefficients' own noise
 _MAX_STEPS = 200
-_ENTRIES_AT_ONCE = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def solve(blocks: Sequence[Block], penalties: np.ndarray, is_screened: np.ndarra
 
         def of_block(block: Block) -> tuple[np.ndarray, np.ndarray]:
             unsolved = block.regressions[is_unsolved[block.regressions]]
-            return unsolved, block.matrix.T @ (block.matrix @ vectors.take(unsolved, axis=1))
+            return unsolved, gram_times(block.matrix, vectors.take(unsolved, axis=1))
 
         for unsolved, product in in_threads(of_block, blocks):
             result[:, unsolved] += product
@@ -69,28 +68,15 @@ def solve(blocks: Sequence[Block], penalties: np.ndarray, is_screened: np.ndarra
     )
 
 
-def column_moments(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
-    """Return each column's sum and its sum of squares, a piece at a time, since the matrix may lie in a file."""
-    width = matrix.shape[1]
-    sums = np.zeros(width)
-    squares = np.zeros(width)
-    for entries in row_slices(len(matrix.data), _ENTRIES_AT_ONCE):
-        columns = matrix.indices[entries]
-        values = matrix.data[entries]
-        sums += np.bincount(columns, values, width)
-        squares += np.bincount(columns, values * values, width)
-    return sums, squares
-
-
 def _moments(blocks: Sequence[Block], regressions: int) -> _Moments:
     terms = blocks[0].matrix.shape[1]
     sums, squares, products = np.zeros((3, terms, regressions))
     rows, target_sums, target_squares = np.zeros((3, regressions))
-    of_columns = in_threads(column_moments, [block.matrix for block in blocks])
-    for block, (column_sums, column_squares) in zip(blocks, of_columns, strict=True):
+    for block in blocks:
+        column_sums, column_squares = column_moments(block.matrix)
         sums[:, block.regressions] += column_sums[:, None]
         squares[:, block.regressions] += column_squares[:, None]
-        products[:, block.regressions] += block.matrix.T @ block.targets.astype(np.float32)
+        products[:, block.regressions] += transposed_times(block.matrix, block.targets)
         rows[block.regressions] += block.matrix.shape[0]
         target_sums[block.regressions] += block.targets.sum(axis=0)
         target_squares[block.regressions] += _column_dots(block.targets, block.targets)

@@ -18,6 +18,7 @@ from newsalpha.models.estimators import sparse_ridge
 from newsalpha.models.estimators.blend import Days, blend
 from newsalpha.models.estimators.features import NgramModel
 from newsalpha.models.estimators.forecaster import Forecaster, days_of
+from newsalpha.models.estimators.sparse_products import column_moments
 from newsalpha.models.estimators.untrained import Untrained
 from newsalpha.models.kinds.stack import StackParameters
 from newsalpha.models.parameters import parameter_set
@@ -211,7 +212,7 @@ def _mean_at_the_last_scale(fits: list[np.ndarray], matrices: list[sparse.csr_ar
     Scales come from the coefficients, since a fit's predictions for its own rows are larger than for new ones.
     """
     mean_fit = np.mean(fits, axis=0)
-    term_squares = sum(squares for _, squares in map(sparse_ridge.column_moments, matrices))
+    term_squares = sum(squares for _, squares in map(column_moments, matrices))
     last_size = term_squares @ fits[-1] ** 2
     mean_size = np.maximum(term_squares @ mean_fit**2, _LEAST_SQUARES)
     return (mean_fit * np.sqrt(last_size / mean_size)).astype(np.float32)

@@ -195,7 +195,7 @@ class Protocol:
             train=self._period(fold.train, labels_to=self._last_label_end(fold.train)),
             validation=self._period(fold.validation, labels_to=self._last_label_end(fold.validation)),
             test=self._period(fold.test, labels_to=None),
-            on_both_sides=len(np.intersect1d(fold.validation, fold.train)),
+            on_both_sides=len(np.unique(fold.validation[np.isin(fold.validation, fold.train)])),
             refit_on=self._timeline.day(fold.test_end) if is_refit_in_calendar else None,
             majority=CLASSES[np.bincount(self._codes[fold.train]).argmax()],
             selected=selected,

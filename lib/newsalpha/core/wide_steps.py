@@ -1,4 +1,4 @@
-"""What a kernel needs to look at many bytes at once. LLVM chooses the processor's own instructions for each.
+"""What a kernel needs to work on many bytes or numbers at once. LLVM chooses the processor's own instructions for each.
 
 None of these checks its bounds. The array must be contiguous, and must go on for as many bytes as are read.
 """
@@ -13,9 +13,11 @@ from numba.extending import intrinsic
 
 BLOCK = 64  # the bytes that `bits_where` compares
 FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)  # masks that keep so many of a word
+LANES = 16  # the numbers that `add_scaled` works on
 _BYTE = ir.IntType(8)
 _WORD = ir.IntType(64)
 _BYTES = ir.VectorType(_BYTE, BLOCK)
+_REALS = ir.VectorType(ir.FloatType(), LANES)
 
 
 def _read(context: Any, builder: Any, signature: Any, arguments: Any, kind: Any) -> Any:
@@ -25,12 +27,16 @@ def _read(context: Any, builder: Any, signature: Any, arguments: Any, kind: Any)
     return builder.load(builder.bitcast(address, kind.as_pointer()), align=1)
 
 
+def _in_every_lane(builder: Any, value: Any, kind: Any) -> Any:
+    lane = ir.IntType(32)
+    in_first = builder.insert_element(kind(None), value, lane(0))
+    return builder.shuffle_vector(in_first, in_first, ir.VectorType(lane, kind.count)(None))
+
+
 def _bits_where(_typing: Any, data: Any, _at: Any, _byte: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         block = _read(context, builder, signature, arguments, _BYTES)
-        lane = ir.IntType(32)
-        first_lane = builder.insert_element(_BYTES(None), arguments[2], lane(0))
-        every_lane = builder.shuffle_vector(first_lane, first_lane, ir.VectorType(lane, BLOCK)(None))
+        every_lane = _in_every_lane(builder, arguments[2], _BYTES)
         return builder.bitcast(builder.icmp_unsigned("==", block, every_lane), _WORD)
 
     return types.uint64(data, types.int64, types.uint8), emit
@@ -50,9 +56,26 @@ def _lowest_bit(_typing: Any, _bits: Any) -> Any:
     return types.int64(types.uint64), emit
 
 
+def _add_scaled(_typing: Any, target: Any, _row: Any, _factor: Any, source: Any, _source_row: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def address(place: int) -> Any:
+            array = context.make_array(signature.args[place])(context, builder, arguments[place])
+            return builder.gep(builder.bitcast(array.data, _REALS.as_pointer()), [arguments[place + 1]])
+
+        scaled = builder.fmul(_in_every_lane(builder, arguments[2], _REALS), builder.load(address(3), align=4))
+        builder.store(builder.fadd(builder.load(address(0), align=4), scaled), address(0), align=4)
+
+    if not target == source == types.float32[:, ::1]:
+        return None
+    return types.void(target, types.int64, types.float32, source, types.int64), emit
+
+
 # `bits_where(data, at, byte)` has bit n set where `data[at + n] == byte`.
 bits_where = cast(Callable[[np.ndarray, int, int], np.uint64], intrinsic(_bits_where))
 # `word_at(data, at)` is the eight bytes from `at`, with the first as its lowest.
 word_at = cast(Callable[[np.ndarray, int], np.uint64], intrinsic(_word_at))
 # `lowest_bit(bits)` is the place of the lowest bit that is set, or 64 if none is.
 lowest_bit = cast(Callable[[np.uint64], int], intrinsic(_lowest_bit))
+# `add_scaled(target, row, factor, source, source_row)` does `target[row] += factor * source[source_row]`.
+# Both are arrays of float32 with `LANES` columns.
+add_scaled = cast(Callable[[np.ndarray, int, float, np.ndarray, int], None], intrinsic(_add_scaled))
