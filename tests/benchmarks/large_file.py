@@ -31,7 +31,7 @@ from newsalpha.engine import tasks
 from newsalpha.inputs.news import large_files
 
 if sys.argv[3] == "whole":
-    large_files.SPAN_BYTES = tasks.WORTH_LEAVING_THREADS = sys.maxsize
+    large_files.SPAN_BYTES = tasks.READING_WORTH_MORE_CORES = sys.maxsize
 Study.load(sys.argv[1], sys.argv[2]).run("ingest")
 """
 

@@ -61,7 +61,9 @@ def run_by_month(
     jobs = [_job_of(group, sources, bounds) for group in consecutive_groups(shares, lambda one: one.size, JOB_BYTES)]
     if _needs_shuffle(jobs):
         return _shuffle(context, jobs, reader, write)
-    written = context.engine.run(partial(_run_job, reader=reader, write=write), jobs, lambda job: job.size)
+    written = context.engine.suiting_threads().run(
+        partial(_run_job, reader=reader, write=write), jobs, lambda job: job.size
+    )
     return [part for parts in written for part in parts]
 
 

@@ -23,7 +23,7 @@ def run(context: Context) -> None:
     months = inputs.due({month: digest_of(shared, inputs.part_digests(month)) for month in inputs.months})
     # All these tables are stored by month, so the join needs no shuffle.
     write = partial(_write_shard, outputs=context.outputs)
-    for parts in context.engine.run(write, months, lambda month: month.document_bytes):
+    for parts in context.engine.suiting_threads().run(write, months, lambda month: month.document_bytes):
         context.add(parts)
 
 

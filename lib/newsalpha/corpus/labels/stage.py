@@ -77,7 +77,7 @@ def run(context: Context) -> None:
     market_digest_of = labeller.market_digests(context)
     digests = {month: digest_of(shared, market_digest_of(month), inputs.part_digests(month)) for month in inputs.months}
     jobs = groups_within_years(inputs.due(digests), lambda month: month.document_count, _JOB_DOCUMENTS)
-    for parts in context.engine.run(labeller.write, jobs, _size):
+    for parts in context.engine.suiting_threads().run(labeller.write, jobs, _size):
         context.add(parts)
     if not context.written("labels"):
         raise _nothing_labelled(context, inputs.months)

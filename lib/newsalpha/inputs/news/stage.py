@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 
 import pyarrow as pa
 
+from newsalpha.engine import tasks
 from newsalpha.engine.context import Context
 from newsalpha.inputs.news import ledger, safeguards
 from newsalpha.inputs.news.facts import IngestFacts, Tally
@@ -108,7 +109,9 @@ def _ingest(
     for file in to_try.values():  # one of each input, so that a wrong column or zone shows before Spark starts
         next(read_items(file, wanted, exchange_zone), None)
     ingester = Ingester(wanted, exchange_zone, context.outputs, digests)
-    engine = replace(context.engine, suits_threads=all(_suits_threads(file) for file, _ in due))
+    engine = context.engine
+    if all(_suits_threads(file) for file, _ in due):
+        engine = engine.suiting_threads(tasks.READING_WORTH_MORE_CORES)
     by_span = ingest_by_span(engine, ingester, due)
     done = {entry.row.source for result in by_span for entry in result.entries}
     whole = engine.run(ingester.ingest, jobs_of([one for one in due if one.name not in done]), size=job_bytes)
