@@ -1,5 +1,6 @@
 """Counts and TF-IDF of word or character n-grams."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,10 +11,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from newsalpha.errors import InputError
 from newsalpha.models.corpus import Corpus, Documents
 from newsalpha.models.parameters import NgramParameters
-from newsalpha.models.spool import scratch
 from newsalpha.models.vectorizers import trie
 from newsalpha.models.vectorizers.sequences import Sequences, read_characters, read_words
-from newsalpha.models.vectorizers.sparse_rows import fill_rows, matrix_over, weigh_rows
+from newsalpha.models.vectorizers.sparse_rows import RowWriter, weigh_rows
 
 
 class Lengths(NamedTuple):
@@ -107,8 +107,7 @@ class Ngrams(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: Documents, y: np.ndarray | None = None) -> sparse.csr_array:
         """Learn the vocabulary and the idf, and return the matrix of the same texts."""
         texts = self._read(X, known_words=None)
-        numbers, found = self._workspace(texts)
-        levels = self._count_levels(texts, numbers, found)
+        levels = self._count_levels(texts)
 
         is_chosen = self._choose(levels)
         level_starts = np.cumsum([len(level.keys) for level in levels[:-1]], dtype=int)
@@ -118,24 +117,16 @@ class Ngrams(TransformerMixin, BaseEstimator):
         self._keep_needed([level.keys for level in levels], columns)
         self._keep_needed_words(texts.words)
 
-        entries = 0
-        for of_length, its_columns in zip(found, columns[self._lengths.shortest - 1 :], strict=True):
-            entries += trie.renumber(of_length, its_columns, of_length)
-        return self._matrix(found, texts, entries)
+        by_piece = ([level.numbers[offsets[0] : offsets[-1]] for level in levels] for offsets in texts.pieces())
+        return self._matrix(texts, by_piece, columns)
 
     def transform(self, X: Documents) -> sparse.csr_array:
         """Return a row for each text, and a column for each n-gram of the vocabulary."""
         texts = self._read(X, self.words_)
-        shortest = self._lengths.shortest
-        numbers, found = self._workspace(texts)
-        entries = 0
-        for length, (keys, columns) in enumerate(zip(self.keys_, self.columns_, strict=True), start=1):
+        for keys, columns in zip(self.keys_, self.columns_, strict=True):
             if len(keys) != len(columns) or columns.max(initial=-1) >= len(self.idf_):  # the kernels check no bounds
                 raise InputError("The model's vocabulary is damaged.")
-            trie.find_level(texts, numbers, length, keys)
-            if length >= shortest:
-                entries += trie.renumber(numbers, columns, found[length - shortest])
-        return self._matrix(found, texts, entries)
+        return self._matrix(texts, trie.find_levels(texts, self.keys_), self.columns_)
 
     def column_lengths(self) -> np.ndarray:
         """Return the length of each column's n-gram."""
@@ -167,29 +158,20 @@ class Ngrams(TransformerMixin, BaseEstimator):
             return read_characters(Corpus.of(documents))
         raise ValueError(f"n-grams are made of words or characters, not of {self.unit}")
 
-    def _workspace(self, texts: Sequences) -> tuple[np.ndarray, np.ndarray]:
-        """Make the trie's `numbers`, and room for a copy of them at each length that is asked for."""
-        places = len(texts.symbols)
-        numbers = scratch(places, np.int32)
-        numbers[:] = 0  # every place starts with the empty prefix
-        lengths = self._lengths.longest - self._lengths.shortest + 1
-        found = scratch(lengths * places, np.int32).reshape(lengths, places)
-        return numbers, found
-
-    def _count_levels(self, texts: Sequences, numbers: np.ndarray, found: np.ndarray) -> list[trie.Level]:
+    def _count_levels(self, texts: Sequences) -> list[trie.Level]:
         """Count the n-grams of each length. One that cannot be chosen gets a total of zero."""
         shortest, longest = self._lengths
         levels = []
+        prefixes = trie.empty_prefixes(texts)
         for length in range(1, longest + 1):
-            level = trie.count_level(texts, numbers, length)
+            level = trie.count_level(texts, prefixes, length)
             is_common_enough = level.documents >= self.min_df
             is_allowed = is_common_enough & (level.documents <= self.max_df * len(texts)) & (length >= shortest)
             levels.append(level._replace(totals=np.where(is_allowed, level.totals, 0)))
-            if length >= shortest:
-                found[length - shortest] = numbers
             if length < longest:
                 # An n-gram is no commoner than its prefix, so those after a rare prefix need not be counted.
-                _drop_unless(is_common_enough & (level.totals >= self._least_total(levels)), numbers)
+                is_continued = is_common_enough & (level.totals >= self._least_total(levels))
+                prefixes = trie.kept_prefixes(texts, level.numbers, is_continued)
         return levels
 
     def _least_total(self, levels: list[trie.Level]) -> int:
@@ -236,22 +218,18 @@ class Ngrams(TransformerMixin, BaseEstimator):
             for keys in self.keys_
         ]
 
-    def _matrix(self, found: np.ndarray, texts: Sequences, most_entries: int) -> sparse.csr_array:
-        index_type = np.int32 if most_entries <= np.iinfo(np.int32).max else np.int64
-        values = scratch(most_entries, np.float32)
-        columns = scratch(most_entries, index_type)
-        row_ends: np.ndarray = np.empty(len(texts) + 1, index_type)
-        fill_rows(found, texts.offsets, len(self.idf_), values, columns, row_ends)
-        entries = row_ends[-1]
-        if self.weighting == "tfidf":
-            weigh_rows(values, columns, row_ends, self.idf_)
-        elif self.weighting == "binary":
-            values[:entries] = 1
-        return matrix_over(values[:entries], columns[:entries], row_ends, width=len(self.idf_))
-
-
-def _drop_unless(is_kept: np.ndarray, numbers: np.ndarray) -> None:
-    """Write -1 at the places of the n-grams that are not kept."""
-    if not is_kept.all():
-        own_numbers = np.arange(len(is_kept), dtype=np.int32)
-        trie.renumber(numbers, np.where(is_kept, own_numbers, np.int32(-1)), numbers)
+    def _matrix(
+        self, texts: Sequences, by_piece: Iterable[list[np.ndarray]], columns: list[np.ndarray]
+    ) -> sparse.csr_array:
+        """Count and weigh the texts' n-grams, given each level's `numbers` for each piece, and each level's columns."""
+        used = range(self._lengths.shortest - 1, len(columns))
+        writer = RowWriter(width=len(self.idf_), most_entries=len(used) * len(texts.symbols))
+        for offsets, numbers in zip(texts.pieces(), by_piece, strict=True):
+            found = np.array([trie.renumbered(numbers[level], columns[level]) for level in used])
+            rows = writer.count(found, offsets - offsets[0])
+            if self.weighting == "tfidf":
+                weigh_rows(*rows, self.idf_)
+            elif self.weighting == "binary":
+                rows.values[:] = 1
+            writer.append(rows)
+        return writer.matrix()

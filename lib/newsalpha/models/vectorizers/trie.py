@@ -3,15 +3,17 @@
 The n-grams of one length are a level. An n-gram's key is one integer: its last symbol in the high half, and in the low
 half the number of its prefix in the level below. A hash table, `slots`, leads from a key to the n-gram's own number.
 
-`numbers` holds, for each place in the texts, the number of the n-gram that starts there, or -1. Each level reads the
-numbers of the level below from it, and writes its own in their place.
+`numbers` holds, for each place in a piece of the texts, the number of the n-gram that starts there, or -1. Each level
+reads the numbers of the level below from it, and writes its own in their place.
 """
 
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from newsalpha.core.kernels import kernel, kernel_part
+from newsalpha.core.kernels import kernel, kernel_part, unsigned
+from newsalpha.models.spool import Spool
 from newsalpha.models.vectorizers.sequences import Sequences
 
 _PREFIX_BITS = 32
@@ -30,6 +32,7 @@ class Level(NamedTuple):
     keys: np.ndarray
     totals: np.ndarray  # how often each occurs
     documents: np.ndarray  # in how many texts
+    numbers: np.ndarray  # for each place in all the texts
 
 
 def prefixes_of(keys: np.ndarray) -> np.ndarray:
@@ -44,40 +47,60 @@ def keys_from(prefixes: np.ndarray, last_symbols: np.ndarray) -> np.ndarray:
     return last_symbols << _PREFIX_BITS | prefixes
 
 
-def count_level(texts: Sequences, numbers: np.ndarray, length: int) -> Level:
-    """Number and count the n-grams of this length."""
+def count_level(texts: Sequences, prefixes: Iterable[np.ndarray], length: int) -> Level:
+    """Number and count the n-grams of this length. `prefixes` are the `numbers` of the level below, for each piece."""
+    all_numbers = Spool(np.int32)
     keys = np.empty(0, np.int64)
     counts = np.empty((0, 3), np.uint32)
     slots = np.empty(0, np.int32)
     size = 0
     first_text = 0
-    for offsets in texts.pieces():
+    for offsets, numbers in zip(texts.pieces(), prefixes, strict=True):
         most_needed = size + int(offsets[-1] - offsets[0])  # if every place brought a new n-gram
         if most_needed >= len(keys):
             room = 1 << most_needed.bit_length()
             keys = _grown(keys[:size], room)
             counts = _grown(counts[:size], room)
             slots = _hash_table(keys[:size], 2 * room)
-        size = _count(texts.symbols, offsets, numbers, length, slots, keys, counts, size, first_text)
+        size = _count(
+            texts.symbols_in(offsets), offsets - offsets[0], numbers, length, slots, keys, counts, size, first_text
+        )
+        all_numbers.append(numbers)
         first_text += len(offsets) - 1
-    return Level(keys[:size].copy(), counts[:size, _TOTAL].copy(), counts[:size, _DOCUMENTS].copy())
+    return Level(
+        keys[:size].copy(), counts[:size, _TOTAL].copy(), counts[:size, _DOCUMENTS].copy(), all_numbers.array()
+    )
 
 
-def find_level(texts: Sequences, numbers: np.ndarray, length: int, keys: np.ndarray) -> None:
-    """Number the n-grams of this length by their places in `keys`. One that is not there gets -1."""
-    slots = _hash_table(keys, 2 << len(keys).bit_length())
-    _find(texts.symbols, texts.offsets, numbers, length, slots, keys)
+def find_levels(texts: Sequences, keys_by_level: Sequence[np.ndarray]) -> Iterator[list[np.ndarray]]:
+    """Yield for each piece the `numbers` of each level, which are places in its keys."""
+    tables = [_hash_table(keys, 2 << len(keys).bit_length()) for keys in keys_by_level]
+    for offsets, numbers in zip(texts.pieces(), empty_prefixes(texts), strict=True):
+        found = []
+        for length, (keys, slots) in enumerate(zip(keys_by_level, tables, strict=True), start=1):
+            _find(texts.symbols_in(offsets), offsets - offsets[0], numbers, length, slots, keys)
+            found.append(numbers.copy())
+        yield found
+
+
+def empty_prefixes(texts: Sequences) -> Iterator[np.ndarray]:
+    """Yield for each piece the `numbers` below the first level."""
+    return (np.zeros(offsets[-1] - offsets[0], np.int32) for offsets in texts.pieces())
+
+
+def kept_prefixes(texts: Sequences, numbers: np.ndarray, is_kept: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield for each piece a level's `numbers`, with -1 for the n-grams that are not to be continued."""
+    own_numbers = np.where(is_kept, np.arange(len(is_kept), dtype=np.int32), np.int32(-1))
+    return (renumbered(numbers[offsets[0] : offsets[-1]], own_numbers) for offsets in texts.pieces())
 
 
 @kernel
-def renumber(numbers: np.ndarray, new_numbers: np.ndarray, into: np.ndarray) -> int:
-    """Write the new number of the n-gram at each place, and return how many places have one."""
-    kept = 0
+def renumbered(numbers: np.ndarray, new_numbers: np.ndarray) -> np.ndarray:
+    """Give the n-gram at each place its new number."""
+    found = np.empty(len(numbers), np.int32)
     for place in range(len(numbers)):
-        into[place] = new_numbers[numbers[place]] if numbers[place] >= 0 else -1
-        if into[place] >= 0:
-            kept += 1
-    return kept
+        found[place] = new_numbers[unsigned(numbers[place])] if numbers[place] >= 0 else -1
+    return found
 
 
 def _grown(values: np.ndarray, rows: int) -> np.ndarray:
