@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 BLOCK = 64  # the bytes that `bits_where` compares
@@ -70,6 +71,17 @@ def _add_scaled(_typing: Any, target: Any, _row: Any, _factor: Any, source: Any,
     return types.void(target, types.int64, types.float32, source, types.int64), emit
 
 
+def _prefetch(_typing: Any, values: Any, _at: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        address = builder.bitcast(builder.gep(array.data, [arguments[1]]), _BYTE.as_pointer())
+        options = [ir.IntType(32)(value) for value in (0, 3, 1)]  # for reading, into every cache, of data
+        kind = ir.FunctionType(ir.VoidType(), [given.type for given in (address, *options)])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *options])
+
+    return types.void(values, types.int64), emit
+
+
 # `bits_where(data, at, byte)` has bit n set where `data[at + n] == byte`.
 bits_where = cast(Callable[[np.ndarray, int, int], np.uint64], intrinsic(_bits_where))
 # `word_at(data, at)` is the eight bytes from `at`, with the first as its lowest.
@@ -79,3 +91,5 @@ lowest_bit = cast(Callable[[np.uint64], int], intrinsic(_lowest_bit))
 # `add_scaled(target, row, factor, source, source_row)` does `target[row] += factor * source[source_row]`.
 # Both are arrays of float32 with `LANES` columns.
 add_scaled = cast(Callable[[np.ndarray, int, float, np.ndarray, int], None], intrinsic(_add_scaled))
+# `prefetch(values, at)` starts to bring a value from memory, and does not wait for it.
+prefetch = cast(Callable[[np.ndarray, int], None], intrinsic(_prefetch))

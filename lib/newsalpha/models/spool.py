@@ -29,23 +29,28 @@ class Spool:
 
     def __init__(self, dtype: DTypeLike) -> None:
         self._dtype = np.dtype(dtype)
-        self._pieces: list[np.ndarray] = []
+        self._held = np.empty(IN_MEMORY_BYTES // self._dtype.itemsize, dtype)  # pages take memory once they are written
         self._file: IO[bytes] | None = None
         self._size = 0
 
     def append(self, piece: np.ndarray) -> None:
         """Add a piece's values, row by row if it has several dimensions."""
-        self._pieces.append(np.ravel(piece).astype(self._dtype, copy=False))
-        self._size += piece.size
-        if self._size * self._dtype.itemsize > IN_MEMORY_BYTES:
-            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115 (closed by `array`)
-            while self._pieces:
-                self._file.write(self._pieces.pop(0).data)
+        end = self._size + piece.size
+        if self._file is None and end > len(self._held):
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `array`)
+            self._file.write(self._held[: self._size].data)
+            self._held = np.empty(0, self._dtype)
+        if self._file is None:
+            self._held[self._size : end] = np.ravel(piece)
+        else:
+            self._file.write(np.ravel(piece).astype(self._dtype, copy=False).data)
+        self._size = end
 
     def array(self) -> np.ndarray:
         """Return all values. This is the last call."""
         if self._file is None:
-            return np.concatenate([np.empty(0, self._dtype), *self._pieces])
+            self._held.resize(self._size, refcheck=False)
+            return self._held
         with self._file as file:
             file.flush()
             return np.asarray(np.memmap(file, self._dtype, "r+", shape=self._size))

@@ -167,7 +167,8 @@ class Ngrams(TransformerMixin, BaseEstimator):
             level = trie.count_level(texts, prefixes, length)
             is_common_enough = level.documents >= self.min_df
             is_allowed = is_common_enough & (level.documents <= self.max_df * len(texts)) & (length >= shortest)
-            levels.append(level._replace(totals=np.where(is_allowed, level.totals, 0)))
+            numbers = level.numbers if length >= shortest else np.empty(0, np.int32)  # the others fill no column
+            levels.append(level._replace(totals=np.where(is_allowed, level.totals, 0), numbers=numbers))
             if length < longest:
                 # An n-gram is no commoner than its prefix, so those after a rare prefix need not be counted.
                 is_continued = is_common_enough & (level.totals >= self._least_total(levels))
@@ -211,11 +212,11 @@ class Ngrams(TransformerMixin, BaseEstimator):
         if words is None:
             self.words_ = None
             return
-        used = np.unique(trie.last_symbols_of(np.concatenate(self.keys_)))
-        self.words_ = words.take(used)
+        is_used = np.bincount(trie.last_symbols_of(np.concatenate(self.keys_)), minlength=len(words)) > 0
+        self.words_ = words.filter(is_used)
+        new_symbols = np.cumsum(is_used) - 1
         self.keys_ = [
-            trie.keys_from(trie.prefixes_of(keys), np.searchsorted(used, trie.last_symbols_of(keys)))
-            for keys in self.keys_
+            trie.keys_from(trie.prefixes_of(keys), new_symbols[trie.last_symbols_of(keys)]) for keys in self.keys_
         ]
 
     def _matrix(

@@ -43,7 +43,7 @@ class RowWriter:
         values, columns = np.empty(found.size, np.float32), np.empty(found.size, np.int32)
         row_ends = np.zeros(len(offsets), np.int64)
         _fill_rows(found, offsets, self._last_entry_of, self._entries, values, columns, row_ends)
-        return Rows(values[: row_ends[-1]].copy(), columns[: row_ends[-1]].copy(), row_ends)  # views would keep it all
+        return Rows(values[: row_ends[-1]], columns[: row_ends[-1]], row_ends)
 
     def append(self, rows: Rows) -> None:
         self._values.append(rows.values)

@@ -13,12 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from newsalpha.core.kernels import kernel, kernel_part, unsigned
+from newsalpha.core.wide_steps import prefetch
 from newsalpha.models.spool import Spool
 from newsalpha.models.vectorizers.sequences import Sequences
 
 _PREFIX_BITS = 32
 _PREFIX_MASK = (1 << _PREFIX_BITS) - 1
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # the multiplier of Fibonacci hashing
+_AHEAD = 8  # places
+_CACHED_SLOTS = 1 << 16
 
 # The columns of the counts while a level is counted.
 _TOTAL = 0
@@ -115,10 +118,26 @@ def _key(prefix: int, last_symbol: int) -> np.int64:
 
 
 @kernel_part
-def _slot(key: np.int64, slots: np.ndarray, keys: np.ndarray) -> np.int64:
+def _first_slot(key: np.int64, slots: np.ndarray) -> int:
+    return int(np.int64(np.uint64(key) * _GOLDEN_RATIO >> np.uint64(32)) & (len(slots) - 1))
+
+
+@kernel_part
+def _look_ahead(
+    place: int, symbols: np.ndarray, numbers: np.ndarray, length: int, slots: np.ndarray, keys: np.ndarray
+) -> None:
+    """Send for the slot of a later place, and for the key of a nearer one. A large table is mostly waited for."""
+    far, near = place + 2 * _AHEAD, place + _AHEAD
+    if len(slots) > _CACHED_SLOTS and far + length <= len(symbols):
+        prefetch(slots, _first_slot(_key(numbers[far], symbols[far + length - 1]), slots))
+        prefetch(keys, slots[_first_slot(_key(numbers[near], symbols[near + length - 1]), slots)])
+
+
+@kernel_part
+def _slot(key: np.int64, slots: np.ndarray, keys: np.ndarray) -> int:
     """Return the slot where the key's number is, or belongs. The number of slots is a power of two."""
     mask = len(slots) - 1
-    slot = np.int64(np.uint64(key) * _GOLDEN_RATIO >> np.uint64(32)) & mask
+    slot = _first_slot(key, slots)
     while slots[slot] >= 0 and keys[slots[slot]] != key:
         slot = (slot + 1) & mask
     return slot
@@ -149,6 +168,7 @@ def _count(
         text_number = first_text + text + 1
         end = offsets[text + 1]
         for place in range(offsets[text], end):
+            _look_ahead(place, symbols, numbers, length, slots, keys)
             if numbers[place] < 0 or place + length > end:
                 numbers[place] = -1
                 continue
@@ -178,6 +198,7 @@ def _find(
     for text in range(len(offsets) - 1):
         end = offsets[text + 1]
         for place in range(offsets[text], end):
+            _look_ahead(place, symbols, numbers, length, slots, keys)
             last = place + length - 1
             if numbers[place] < 0 or last >= end or symbols[last] < 0:
                 numbers[place] = -1
