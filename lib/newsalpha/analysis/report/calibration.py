@@ -59,24 +59,27 @@ def calibration(rows: pd.DataFrame, prior: Calibration | None = None) -> Calibra
 
 def _bins(said: np.ndarray, happened: np.ndarray) -> pd.DataFrame:
     """Average over bins that hold equally many predictions, except that equal probabilities share a bin."""
-    ranks = pd.Series(said).rank(method="min").to_numpy() - 1
-    bins = pd.DataFrame({"said": said, "happened": happened}).groupby(ranks * BINS // len(said))
+    last_places = -(-np.arange(1, BINS) * len(said) // BINS) - 1  # of each bin but the last, if there were no ties
+    highest = np.sort(said)[last_places[last_places >= 0]]
+    bins = pd.DataFrame({"said": said, "happened": happened}).groupby(np.searchsorted(highest, said))
     return bins.mean().assign(documents=bins.size())
 
 
 def precision_by_share(rows: pd.DataFrame) -> list[Precision]:
     """Measure the precision of up and down calls as more documents are acted on, the largest scores first."""
-    rows = rows.iloc[np.argsort(-rows.score.abs().to_numpy(), kind="stable")]
-    calls = pd.Series(np.where(rows.score > 0, "up", "down"), rows.index)
-    class_shares = rows.label.value_counts(normalize=True)
-    hits = (calls == rows.label).cumsum()
-    hits_by_chance = calls.map(class_shares).fillna(0).cumsum()
+    scores = rows.score.to_numpy()
+    largest_first = np.argsort(-np.abs(scores), kind="stable")
+    codes = class_codes(rows.label)[largest_first]
+    calls = np.where(scores[largest_first] > 0, CLASSES.index("up"), CLASSES.index("down"))
+    class_counts = np.bincount(codes, minlength=len(CLASSES))
+    hits = np.cumsum(calls == codes)
+    hits_by_chance = np.cumsum(class_counts[calls]) / len(rows)
     counts = sorted({round(share * len(rows)) for share in _SHARES})
     return [
         Precision(
             share=count / len(rows),
-            precision=float(hits.iloc[count - 1] / count),
-            chance=float(hits_by_chance.iloc[count - 1] / count),
+            precision=float(hits[count - 1] / count),
+            chance=float(hits_by_chance[count - 1] / count),
         )
         for count in counts
         if count >= _LEAST_CALLS

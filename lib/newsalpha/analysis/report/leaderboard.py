@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 import msgspec
-import numpy as np
 import pandas as pd
 
 from newsalpha.analysis.report.class_scores import score_predictions
@@ -16,6 +15,7 @@ from newsalpha.core.threads import in_threads
 from newsalpha.models.catalogue import BASELINES
 from newsalpha.models.training.facts import FoldFacts
 
+_COLUMNS = ["document_id", "company", "session", "fold", "label", "predicted", "score", "forward_return"]
 SIGNALS = "signals"  # the title of the user's own scores
 
 
@@ -48,12 +48,12 @@ def leaderboard(
     predictions: pd.DataFrame, signals: pd.DataFrame | None, folds: Sequence[FoldFacts], seed: int
 ) -> Leaderboard:
     """Rank the models by validation loss, by which one is selected too. The user's signal follows, then baselines."""
-    labelled_rows = np.flatnonzero(predictions.label.notna())
-    codes, titles = pd.factorize(predictions.model.take(labelled_rows), sort=True)
-    is_test = (predictions.part == "test").to_numpy()[labelled_rows]
+    is_labelled = predictions.label.notna()
+    titles = sorted(predictions.model[is_labelled].unique())
+    is_test = predictions.part == "test"
 
     def rows_of(title: str, in_test: bool) -> pd.DataFrame:
-        return predictions.take(labelled_rows[(codes == titles.get_loc(title)) & (is_test == in_test)])
+        return predictions.loc[is_labelled & (predictions.model == title) & (is_test == in_test), _COLUMNS]
 
     contenders = len(set(titles) - set(BASELINES)) + (signals is not None)
     level = 1 - (1 - LEVEL) / max(1, contenders)

@@ -58,24 +58,31 @@ class Panel:
     @classmethod
     def of(cls, rows: pa.Table, values: str | np.ndarray) -> "Panel":
         """Lay out rows that have a `company` and a session's `number`. `values` is a column's name, or its like."""
-        companies = rows["company"].combine_chunks().dictionary_encode()
-        owners = companies.indices.to_numpy()
+        companies = rows["company"]
         numbers = rows["number"].to_numpy().astype(np.int32, copy=False)
+        # A company's rows mostly follow each other, and each such run is looked up once.
+        starts_run = np.ones(len(rows), bool)
+        starts_run[1:] = pc.not_equal(companies[1:], companies[:-1]).to_numpy()
+        run_starts = np.flatnonzero(starts_run)
+        of_runs = companies.filter(starts_run).combine_chunks().dictionary_encode()
+        owners = of_runs.indices.to_numpy()
 
-        entries = len(companies.dictionary) + 1
+        entries = len(of_runs.dictionary) + 1
         firsts = np.full(entries, np.iinfo(np.int32).max, np.int32)
-        np.minimum.at(firsts, owners, numbers)
+        np.minimum.at(firsts, owners, np.minimum.reduceat(numbers, run_starts))
         firsts[-1] = 0
         lasts = np.full(entries, -1, np.int32)
-        np.maximum.at(lasts, owners, numbers)
+        np.maximum.at(lasts, owners, np.maximum.reduceat(numbers, run_starts))
 
         lengths = lasts - firsts + 2  # with the NaN before each
         ends = np.cumsum(lengths, dtype=np.int64)
         places_of_firsts = ends - lengths + 1
         offsets = places_of_firsts - firsts
         laid_out = np.full(ends[-1] + 1, np.nan)
-        laid_out[offsets[owners] + numbers] = rows[values].to_numpy() if isinstance(values, str) else values
-        return cls(names=companies.dictionary, firsts=firsts, lasts=lasts, offsets=offsets, values=laid_out)
+        places = np.repeat(offsets[owners], np.diff(run_starts, append=len(rows)))
+        places += numbers
+        laid_out[places] = rows[values].to_numpy() if isinstance(values, str) else values
+        return cls(names=of_runs.dictionary, firsts=firsts, lasts=lasts, offsets=offsets, values=laid_out)
 
     @classmethod
     def blank(cls, names: pa.Array, first: int, end: int) -> tuple["Panel", np.ndarray]:
