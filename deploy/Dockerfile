@@ -1,5 +1,5 @@
 # One image for the driver and the executors. From the repository's root:
-#   docker build -f deploy/Dockerfile -t newsalpha:0.4.0 .
+#   docker build -f deploy/Dockerfile -t newsalpha:0.4.1 .
 # Spark's own image brings Java, and the entry point that starts an executor.
 FROM apache/spark:4.1.2-scala2.13-java21-ubuntu
 

@@ -36,7 +36,7 @@ spec:
             runAsNonRoot: true
           containers:
             - name: driver
-              image: newsalpha:0.4.0
+              image: newsalpha:0.4.1
               command: [newsalpha, submit, run, /study/study.yaml]
               args: [--out, "s3a://BUCKET/out", --profile, /opt/profiles/kubernetes.conf]
               envFrom:

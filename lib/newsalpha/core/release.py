@@ -1,3 +1,3 @@
 """The number of this release."""
 
-RELEASE = "0.4.0"
+RELEASE = "0.4.1"

@@ -23,7 +23,7 @@ def novelty_of_documents(tables: Tables, ids: pa.ChunkedArray) -> pa.ChunkedArra
     compared = Novelty().stories
     months = tables.source("documents").pieces("documents")
     history = History(compared)
-    batches = []
+    batches: list[pa.Table] = []
     for some in in_groups(batched(_needed_rows(months, ids, compared)), size=lambda _: 1, group_size=THREADS):
         batches += map(history.score, in_threads(_with_words, some))
     scores = pa.concat_tables(batches)
