@@ -1,7 +1,7 @@
 """Check the compiled path on this machine's GPU, and time it beside plain PyTorch. It needs no Java and no data.
 
     python -m tests.benchmarks.gpu [dnn_4] [nn_e_2] [--device cuda:1]
-    python -m tests.benchmarks.gpu --device cpu --backend aot_eager --documents 1024
+    python -m tests.benchmarks.gpu --device cpu --documents 1024
 
 The texts are synthetic, with the lengths of the Vienna thesis. The status is 1 if a check fails or a GPU misses a target.
 """

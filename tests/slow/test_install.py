@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -103,5 +104,5 @@ def test_the_pins_resolve_wherever_make_accepts_the_python(unresolved):
 
 
 def test_what_make_refuses_has_no_wheels(unresolved):
-    assert "numba" in unresolved("x86_64-apple-darwin", "3.13")
+    assert re.search("numba|llvmlite", unresolved("x86_64-apple-darwin", "3.13"))  # numba compiles with llvmlite
     assert "gensim" in unresolved("x86_64-manylinux_2_28", "3.14", ["vectors"])

@@ -59,7 +59,7 @@ def calibration(rows: pd.DataFrame, prior: Calibration | None = None) -> Calibra
 
 def _bins(said: np.ndarray, happened: np.ndarray) -> pd.DataFrame:
     """Average over bins that hold equally many predictions, except that equal probabilities share a bin."""
-    last_places = -(-np.arange(1, BINS) * len(said) // BINS) - 1  # of each bin but the last, if there were no ties
+    last_places = (np.arange(1, BINS) * len(said) - 1) // BINS  # of each bin but the last, if there were no ties
     highest = np.sort(said)[last_places[last_places >= 0]]
     bins = pd.DataFrame({"said": said, "happened": happened}).groupby(np.searchsorted(highest, said))
     return bins.mean().assign(documents=bins.size())

@@ -35,7 +35,8 @@ def _needed_rows(months: Sequence[Piece], ids: pa.ChunkedArray, compared: int) -
     keys_by_month = in_threads(lambda month: read_pieces("documents", [month], _COLUMNS[:-1]), months)
     keys = pa.concat_tables(keys_by_month)
     sessions = keys["session"].to_numpy()
-    is_needed = sessions >= sessions[np.asarray(pc.is_in(keys["document_id"], ids.combine_chunks()))].min()
+    is_asked_for = np.asarray(pc.is_in(keys["document_id"], ids.combine_chunks()))
+    is_needed = sessions >= sessions[is_asked_for].min(initial=sessions.max())
     earlier = keys.select(["company", "known_at"]).to_pandas()[~is_needed]
     places_from_last = earlier.groupby("company").known_at.rank(method="min", ascending=False)
     is_needed[earlier.index[places_from_last <= compared]] = True

@@ -26,7 +26,8 @@ def ratios_of(earned: np.ndarray, risk_free: np.ndarray, expected: np.ndarray) -
     """Measure daily returns. The Sharpe ratio is of what exceeds `risk_free`, and alpha of what exceeds `expected`."""
     *shape, day_count = earned.shape
     measures = np.empty((_MEASURES, *shape))
-    series, risk_free, expected = (np.require(days, float, ["C", "W"]) for days in (earned, risk_free, expected))
+    given = earned, np.broadcast_to(risk_free, day_count), np.broadcast_to(expected, day_count)
+    series, risk_free, expected = (np.require(days, float, ["C", "W"]) for days in given)
     _measure(series.reshape(-1, day_count), risk_free, expected, measures.reshape(_MEASURES, -1))
     final_equity, max_drawdown, mean_excess, mean_alpha = measures[:4]
     can_be_annualised = (day_count >= LEAST_DAYS) | (final_equity == 0)  # all that is lost stays lost

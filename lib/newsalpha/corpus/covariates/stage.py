@@ -33,9 +33,8 @@ def run(context: Context) -> None:
     # Small months go together, since each job reads its prices, and each call on texts compiles its patterns.
     jobs = groups_within_years(inputs.due(digests), lambda month: month.document_bytes, _JOB_BYTES)
     write = partial(_write, sessions=sessions, prices=prices, index=index, entry=entry, outputs=context.outputs)
-    for parts in context.engine.suiting_threads().run(
-        write, jobs, lambda job: sum(month.document_bytes for month in job)
-    ):
+    engine = context.engine.suiting_threads()
+    for parts in engine.run(write, jobs, lambda job: sum(month.document_bytes for month in job)):
         context.add(parts)
 
 

@@ -1,7 +1,6 @@
 """A convolutional network on word ids."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from math import ceil
 from typing import cast
 
@@ -37,7 +36,7 @@ class ConvolutionalModule(nn.Module):
         self.head = head(shape.layers, dropout_per_layer(shape.dropout, shape.layers), classes)
 
     def forward(self, piece: PaddedBatch) -> torch.Tensor:
-        # A GPU convolves the padding in less time than it would take to start the many steps that skip it.
+        # Skipping takes many small steps of changing shapes, which suit neither a GPU nor the compiler.
         skips_padding = piece.ids.is_cpu and not torch.compiler.is_compiling()
         if skips_padding:
             pooled = self._without_padding(piece)
@@ -66,12 +65,7 @@ class ConvolutionalModule(nn.Module):
         """Give both layers' output for texts of like length at a time. What sees only padding is an empty text's."""
         empty_first = self._first_layer(self.embedding.weight.new_zeros(1, self.length, self.embedding.embedding_dim))
         empty_second = self._second_layer(empty_first)
-        bounds = [len(piece.ids), *piece.reach[1:], 0]
-        groups = [
-            piece.ids[first:end, -far:]
-            for (end, first), (_, far) in zip(pairwise(bounds), block_spans(self.length), strict=True)
-            if first < end
-        ][::-1]
+        groups = _groups_by_length(piece)
         # One lookup serves all, since each one's gradient is as large as the embedding.
         vectors = self.embedding(torch.cat([ids.flatten() for ids in groups])).split([ids.numel() for ids in groups])
         firsts = [self._first_layer(flat.unflatten(0, ids.shape)) for flat, ids in zip(vectors, groups, strict=True)]
@@ -103,6 +97,15 @@ class ConvolutionalModule(nn.Module):
                 outputs.append(_convolved_and_pooled(seen, self.second))
             done = last
         return torch.cat(outputs, dim=1)
+
+
+def _groups_by_length(piece: PaddedBatch) -> list[torch.Tensor]:
+    """Cut a batch, in its order, into the texts that start in each block of places. Earlier blocks are left off."""
+    longer = [*piece.reach[1:], 0]  # for each block, the texts that reach beyond it
+    ends = [len(piece.ids), *longer[:-1]]
+    spans = block_spans(piece.ids.shape[1])
+    groups = [piece.ids[first:end, -far:] for first, end, (_, far) in zip(longer, ends, spans, strict=True)]
+    return [ids for ids in reversed(groups) if len(ids)]
 
 
 def _pooled_places(length: int, widths: Sequence[int]) -> int:
