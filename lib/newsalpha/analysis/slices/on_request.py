@@ -14,11 +14,11 @@ from newsalpha.analysis.slices.grouping import UNKNOWN, Bins, Grouping
 from newsalpha.analysis.slices.other_columns import OtherColumns, by_column
 from newsalpha.analysis.slices.standard import STANDARD, Read, kind_of
 from newsalpha.core.statistics.groups import ScoredRows
-from newsalpha.corpus.arrays import string_column
 from newsalpha.engine.output import StudyOutput
 from newsalpha.errors import InputError, did_you_mean
 from newsalpha.inputs.news.news_table import COLUMNS
 from newsalpha.inputs.reading.columns import fold
+from newsalpha.storage.arrays import string_column
 
 _NEEDS = {
     "size": "a column 'market_value', 'shares_outstanding' or 'volume' in the prices",

@@ -8,11 +8,11 @@ from newsalpha.analysis.events.controls import Surroundings
 from newsalpha.analysis.events.doubtful import meets_doubtful_move
 from newsalpha.analysis.slices.standing import Standings
 from newsalpha.core.instants import micros
-from newsalpha.corpus.arrays import flatten_lists, gather_lists, list_column, nan_as_null
 from newsalpha.corpus.covariates.values import last_sources
 from newsalpha.engine.tables import Tables
 from newsalpha.inputs.market.identifiers import as_listed
 from newsalpha.inputs.news.items import SOURCE_MARK
+from newsalpha.storage.arrays import flatten_lists, gather_lists, list_column, nan_as_null
 from newsalpha.storage.schemas import beside, padded
 
 _OF_PREDICTIONS = ("document_id", "company", "session", "fold", "score", "forward_return")

@@ -12,8 +12,8 @@ from newsalpha.analysis.slices.standard import REPORTED
 from newsalpha.core.instants import micros
 from newsalpha.core.statistics.groups import sides_of
 from newsalpha.core.statistics.ranks import SortedValues
-from newsalpha.corpus.arrays import string_column
 from newsalpha.engine.context import Context
+from newsalpha.storage.arrays import string_column
 from newsalpha.storage.schemas import SCHEMAS
 
 

@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from newsalpha.core.instants import micros
-from newsalpha.corpus.arrays import flatten_lists, joined, list_column, nan_as_null, take_or_null
 from newsalpha.corpus.text.figures import figures_of
 from newsalpha.engine.tables import Tables
 from newsalpha.inputs.market.entry import entry_prices
 from newsalpha.inputs.market.history import SPANS, History
 from newsalpha.inputs.market.panel import by_session
 from newsalpha.inputs.news.items import SOURCE_MARK
+from newsalpha.storage.arrays import flatten_lists, joined, list_column, nan_as_null, take_or_null
 from newsalpha.storage.schemas import conform
 from newsalpha.storage.sessions import Sessions
 

@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from newsalpha.corpus.arrays import flatten_lists, gather_lists, joined
 from newsalpha.corpus.documents.groups import group_max, is_first
 from newsalpha.corpus.documents.mentions import Mentions
 from newsalpha.corpus.documents.readable import ReadableTexts
 from newsalpha.corpus.text.cleaning import Cleaner
 from newsalpha.corpus.text.names import Names
 from newsalpha.inputs.market.identifiers import Identifiers
+from newsalpha.storage.arrays import flatten_lists, gather_lists, joined
 from newsalpha.storage.schemas import conform
 
 

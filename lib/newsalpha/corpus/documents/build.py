@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from newsalpha.core.instants import micros, to_micros
-from newsalpha.corpus.arrays import joined, string_column
 from newsalpha.corpus.documents import versions
 from newsalpha.corpus.documents.assembly import Assembler
 from newsalpha.corpus.documents.issuers import OVERRIDES, Issuers
@@ -29,6 +28,7 @@ from newsalpha.inputs.news.items import WITHDRAWAL
 from newsalpha.inputs.reading.cells import Cells
 from newsalpha.inputs.reading.table import read_tables
 from newsalpha.settings import Documents, Settings, Text
+from newsalpha.storage.arrays import joined, string_column
 from newsalpha.storage.files import NEVER
 from newsalpha.storage.filesystem import Found
 from newsalpha.storage.parts import BATCH_BYTES

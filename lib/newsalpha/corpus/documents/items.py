@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from newsalpha.core.instants import micros
-from newsalpha.corpus.arrays import list_column, string_column
 from newsalpha.corpus.documents.groups import group_numbers
 from newsalpha.corpus.tagging.tagger import is_untagged
 from newsalpha.corpus.text.entities import decode_entities
+from newsalpha.storage.arrays import list_column, string_column
 from newsalpha.storage.sessions import Sessions
 
 # Kinds sort in the order in which a wire issues them: alert, story, take, withdrawal.

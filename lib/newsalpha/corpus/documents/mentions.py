@@ -3,11 +3,11 @@
 import numpy as np
 import pyarrow as pa
 
-from newsalpha.corpus.arrays import nan_as_null, take_or_null
 from newsalpha.corpus.documents.groups import group_max, group_numbers, is_first
 from newsalpha.corpus.documents.items import Items
 from newsalpha.corpus.documents.reasons import CODES, KEPT, REASONS
 from newsalpha.inputs.market.identifiers import Identifiers
+from newsalpha.storage.arrays import nan_as_null, take_or_null
 from newsalpha.storage.schemas import conform
 
 

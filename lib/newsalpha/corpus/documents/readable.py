@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from newsalpha.corpus.arrays import joined
 from newsalpha.corpus.documents.items import Items
 from newsalpha.corpus.text import boilerplate
 from newsalpha.corpus.text.error_pages import without_error_pages
 from newsalpha.settings import Text
+from newsalpha.storage.arrays import joined
 
 
 class ReadableTexts:

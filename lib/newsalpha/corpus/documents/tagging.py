@@ -3,7 +3,6 @@
 import numpy as np
 import pyarrow as pa
 
-from newsalpha.corpus.arrays import flatten_lists
 from newsalpha.corpus.documents.groups import is_first
 from newsalpha.corpus.documents.issuers import Issuers
 from newsalpha.corpus.documents.items import Items
@@ -11,6 +10,7 @@ from newsalpha.corpus.documents.mentions import Mentions
 from newsalpha.corpus.tagging.tagger import Tagger
 from newsalpha.inputs.market.identifiers import Identifiers
 from newsalpha.inputs.market.symbols import names_a_company, root_of
+from newsalpha.storage.arrays import flatten_lists
 from newsalpha.storage.sessions import Sessions
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from newsalpha.core.instants import micros
-from newsalpha.corpus.arrays import nan_as_null, take_or_null
 from newsalpha.inputs.market.history import volatility_before
 from newsalpha.inputs.market.panel import Panel, by_session, session_returns
 from newsalpha.settings import Labels
+from newsalpha.storage.arrays import nan_as_null, take_or_null
 from newsalpha.storage.schemas.columns import CLASSES, MEASURES
 from newsalpha.storage.sessions import Sessions, session_numbers
 

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from newsalpha.core.instants import micros
 from newsalpha.core.kernels import kernel, kernel_part
-from newsalpha.corpus.arrays import gather_lists, list_column, nan_as_null, string_column
 from newsalpha.corpus.text.words import split_terms
+from newsalpha.storage.arrays import gather_lists, list_column, nan_as_null, string_column
 from newsalpha.storage.files import Piece, read_pieces
 from newsalpha.storage.schemas import SCHEMAS, conform
 

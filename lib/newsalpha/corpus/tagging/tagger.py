@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from newsalpha.corpus.arrays import gather_lists, list_column, string_column
 from newsalpha.corpus.tagging.lookup import NameIndex
 from newsalpha.corpus.tagging.prose import Prose
 from newsalpha.corpus.tagging.rules import meant
@@ -16,6 +15,7 @@ from newsalpha.corpus.tagging.tickers import marked_symbols
 from newsalpha.corpus.text import boilerplate
 from newsalpha.corpus.text.entities import decode_entities
 from newsalpha.inputs.market.identifiers import Identifiers
+from newsalpha.storage.arrays import gather_lists, list_column, string_column
 
 Strip = Callable[[pa.StringArray], pa.StringArray]
 

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from newsalpha.corpus.arrays import flatten_lists
 from newsalpha.inputs.market.symbols import HOME_VENUES
+from newsalpha.storage.arrays import flatten_lists
 
 # How press releases name each exchange. The study's other listings never match: (TSX: ABX) is not New York's ABX.
 _EXCHANGES = {

@@ -8,7 +8,7 @@ from typing import cast
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from newsalpha.corpus.arrays import joined
+from newsalpha.storage.arrays import joined
 
 # What follows the ampersand. A name needs its semicolon, so "R&D" and a link's "&copy=1" are no entities.
 _CODE = r"[A-Za-z][A-Za-z0-9]{1,31};|#[0-9]{1,7}\b;?|#[xX][0-9A-Fa-f]{1,6}\b;?"

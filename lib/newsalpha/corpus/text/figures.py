@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from newsalpha.corpus.arrays import flatten_lists
+from newsalpha.storage.arrays import flatten_lists
 
 FIGURES = ("surprise", "change")
 

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from newsalpha.core.instants import SECOND, to_micros
 from newsalpha.inputs.news.items import ALERT, STORIES, STORY, TAKE, WITHDRAWAL, language_codes
+from newsalpha.storage.arrays import flatten_lists, gather_lists, joined
 from newsalpha.storage.schemas import in_schema, whole
-from newsalpha.storage.schemas.columns import TEXTS
 
 _WITHDRAWN_STATUSES = ("stat:canceled", "stat:cancelled", "stat:withdrawn", "stat:withheld")
 _ALERT_URGENCY = 1
@@ -52,14 +52,15 @@ def versions_of(messages: pa.Table, positions: np.ndarray, wanted: pa.Array) -> 
     symbols = _codes_after(_RIC, fields["subjects"], until=_DELISTED)
     kinds = _kinds(fields)
     is_wanted = kinds == _KINDS.index(WITHDRAWAL)
-    is_wanted[_rows_of(symbols)[np.asarray(pc.is_in(symbols.values, wanted))]] = True
+    rics, row_of_ric = flatten_lists(symbols)
+    is_wanted[row_of_ric[np.asarray(pc.is_in(rics, wanted))]] = True
     times = _times(fields)
     faults = {row: cause for row, cause in times.faults.items() if is_wanted[row]}
 
     kind = pa.array(_KINDS).take(kinds)
     version_id = _version_ids(fields, times, kind)
     # Story numbers are reused, so the story's start is part of its id.
-    story_id = _joined(_filled(fields["altId"]), "/", pa.array(times.started_at // SECOND))
+    story_id = joined(_filled(fields["altId"]), pa.array(times.started_at // SECOND), separator="/")
     take = _numbers(fields["takeSequence"])
     columns: dict[str, pa.Array | np.ndarray] = {
         "story_id": pc.coalesce(story_id, version_id),
@@ -94,10 +95,9 @@ def _kinds(fields: Fields) -> np.ndarray:
 
 def _times(fields: Fields) -> _Times:
     """Read the times. `firstCreated` alone will not do: it would put a late rewrite at the story's start."""
-    stamps = pc.list_flatten(fields["timestamps"])
+    stamps, stamp_rows = flatten_lists(cast(pa.ListArray, fields["timestamps"]))
     is_recorded = pc.equal(pc.struct_field(stamps, "name"), pa.scalar("recorded"))
-    stamp_texts = pc.if_else(is_recorded, pc.struct_field(stamps, "timestamp"), None)
-    stamp_rows = _rows_of(fields["timestamps"])
+    stamp_texts = cast(pa.Array, pc.if_else(is_recorded, pc.struct_field(stamps, "timestamp"), None))
     created_at, creation_faults = _instants(fields["versionCreated"])
     recorded_at, stamp_faults = _instants(stamp_texts)
     started_at, start_faults = _instants(fields["firstCreated"])
@@ -139,23 +139,17 @@ def _version_ids(fields: Fields, times: _Times, kind: pa.Array) -> pa.Array:
     if not own.null_count:
         return own
     story, take = (fields[name].cast(pa.string()).fill_null("None") for name in ("altId", "takeSequence"))
-    return pc.coalesce(own, _joined(story, "/", pa.array(times.issued_at), "/", kind, take))
+    return pc.coalesce(own, joined(story, pa.array(times.issued_at), joined(kind, take, separator=""), separator="/"))
 
 
 def _codes_after(prefix: str, subjects: pa.Array, until: str | None = None) -> pa.ListArray:
     """Keep each story's subjects that start with a prefix, and of each only what follows it."""
-    all_codes = pc.list_flatten(subjects)
+    all_codes, row_of_code = flatten_lists(cast(pa.ListArray, subjects))
     has_prefix = pc.starts_with(all_codes, prefix)
     codes = pc.binary_replace_slice(all_codes.filter(has_prefix), 0, len(prefix), "")
     if until and pc.any(pc.match_substring(codes, until)).as_py():
         codes = pc.list_element(pc.split_pattern(codes, until), 0)
-    counts = np.bincount(_rows_of(subjects)[np.asarray(has_prefix)], minlength=len(subjects))
-    return pa.ListArray.from_arrays(pa.array(np.append(0, counts.cumsum()), pa.int32()), codes, TEXTS)
-
-
-def _rows_of(lists: pa.Array) -> np.ndarray:
-    """Tell for each element of some lists which of them holds it."""
-    return np.asarray(pc.list_parent_indices(lists))
+    return gather_lists(codes, row_of_code[np.asarray(has_prefix)], len(subjects))
 
 
 def _numbers(column: pa.Array, missing: int = 0) -> np.ndarray:
@@ -165,8 +159,3 @@ def _numbers(column: pa.Array, missing: int = 0) -> np.ndarray:
 def _filled(texts: pa.Array) -> pa.Array:
     """Count an empty text as missing."""
     return cast(pa.Array, pc.if_else(pc.equal(texts, pa.scalar("")), None, texts))
-
-
-def _joined(*pieces: pa.Array | str) -> pa.Array:
-    texts = [pa.scalar(piece) if isinstance(piece, str) else piece.cast(pa.string()) for piece in (*pieces, "")]
-    return cast(pa.Array, pc.call_function("binary_join_element_wise", texts))

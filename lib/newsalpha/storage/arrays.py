@@ -1,4 +1,4 @@
-"""Small steps between NumPy and Arrow that the stages of this folder share."""
+"""Small steps between NumPy and Arrow that readers and stages share."""
 
 from typing import cast
 
